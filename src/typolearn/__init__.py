@@ -1,0 +1,1 @@
+"""Train learners on languages that do not exist, and say what the seeds can tell apart."""

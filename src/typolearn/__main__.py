@@ -1,0 +1,3 @@
+from typolearn.cli.main import main
+
+main()

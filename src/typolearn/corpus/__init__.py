@@ -1,0 +1,1 @@
+"""Readers for treebanks, transcripts and text, all ending in one Arrow schema."""

@@ -1,0 +1,1 @@
+"""Tokenizers, models and the training step."""

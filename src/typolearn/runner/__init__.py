@@ -1,0 +1,1 @@
+"""Job files, storage, Ray and MLflow."""
