@@ -1,0 +1,170 @@
+"""GPT-2 and BERT as learners: stock Transformers models, fed unpadded rows.
+
+A learner returns a loss sum and a label count, never a mean, so that losses over any number of
+batches can be divided once.
+"""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from tokenizers import Tokenizer, processors
+from torch.nn import functional
+
+from typolearn import draws
+from typolearn.corpus import schema
+from typolearn.learners.rows import IGNORED, Examples, Integers, Rows
+from typolearn.learners.settings import RunSettings
+from typolearn.learners.text import Text
+from typolearn.learners.tokenizer import CLS, END, MASK, PAD, SPECIAL, UNKNOWN
+
+
+class Learner(torch.nn.Module, ABC):
+    causal: bool
+
+    def __init__(self, settings: RunSettings) -> None:
+        super().__init__()
+        self.settings = settings
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(int(draws.key("weights", settings.seed)[0]))
+            self.model = self.build()
+
+    @abstractmethod
+    def build(self) -> Any:
+        """The stock model, with fresh weights."""
+
+    @abstractmethod
+    def examples(self, text: Text, cuts: Integers, items: Integers, epoch: int | None) -> Examples:
+        """Inputs and labels of these items. With no epoch, they are for evaluation."""
+
+    @abstractmethod
+    def logits(self, hidden: torch.Tensor) -> torch.Tensor:
+        """The output layer."""
+
+    @abstractmethod
+    def stock_tokenizer(self, tokenizer: Tokenizer) -> Any:
+        """The tokenizer as Transformers saves it, marking sentences as training did."""
+
+    def forward(self, rows: Rows) -> tuple[torch.Tensor, torch.Tensor]:
+        tokens, positions, sentences = rows.grids()
+        cells, labels = rows.targets()
+        visible = sentences[:, None, :, None] == sentences[:, None, None, :]
+        hidden = self.model.base_model(
+            input_ids=tokens,
+            position_ids=positions,
+            attention_mask=visible.tril() if self.causal else visible,
+            use_cache=False,
+        ).last_hidden_state
+        logits = self.logits(hidden.flatten(0, 1).index_select(0, cells))
+        total = functional.cross_entropy(logits.float(), labels, reduction="sum")
+        return total, (labels != IGNORED).sum()
+
+
+class Gpt2(Learner):
+    causal = True
+
+    def build(self) -> Any:
+        model = self.settings.model
+        config = transformers.GPT2Config(
+            vocab_size=self.settings.tokenizer.vocabulary,
+            n_positions=self.settings.positions,
+            n_layer=model.layers,
+            n_embd=model.width,
+            n_head=model.heads,
+            n_inner=model.feed_forward,
+            embd_pdrop=model.dropout,
+            attn_pdrop=model.dropout,
+            resid_pdrop=model.dropout,
+            activation_function="gelu_pytorch_tanh",  # GPT-2's own formula, as one kernel
+            bos_token_id=END,
+            eos_token_id=END,
+            pad_token_id=PAD,
+            attn_implementation="sdpa",
+        )
+        return transformers.GPT2LMHeadModel(config)
+
+    def examples(self, text: Text, cuts: Integers, items: Integers, epoch: int | None) -> Examples:
+        lengths = cuts[items + 1] - cuts[items]
+        at, _ = _spans(cuts[items], lengths)
+        return Examples(lengths, text.stream[at], np.arange(len(at)), text.stream[at + 1])
+
+    def logits(self, hidden: torch.Tensor) -> torch.Tensor:
+        return self.model.lm_head(hidden)
+
+    def stock_tokenizer(self, tokenizer: Tokenizer) -> Any:
+        return _wrap(tokenizer, self.settings, bos_token=SPECIAL[END], eos_token=SPECIAL[END])
+
+
+class Bert(Learner):
+    causal = False
+
+    def build(self) -> Any:
+        model = self.settings.model
+        config = transformers.BertConfig(
+            vocab_size=self.settings.tokenizer.vocabulary,
+            max_position_embeddings=self.settings.positions,
+            num_hidden_layers=model.layers,
+            hidden_size=model.width,
+            num_attention_heads=model.heads,
+            intermediate_size=model.feed_forward,
+            hidden_dropout_prob=model.dropout,
+            attention_probs_dropout_prob=model.dropout,
+            pad_token_id=PAD,
+            attn_implementation="sdpa",
+        )
+        return transformers.BertForMaskedLM(config)
+
+    def examples(self, text: Text, cuts: Integers, items: Integers, epoch: int | None) -> Examples:
+        """Masks follow a token's origin, so every word order hides the same pieces.
+
+        Training leaves a tenth of the chosen tokens as they are and swaps another tenth, as BERT
+        did. Evaluation masks them all, or copying alone would beat the unigram loss.
+        """
+        lengths = cuts[items + 1] - cuts[items] + 1
+        at, bounds = _spans(cuts[items], lengths)
+        inputs = text.stream[at]
+        occasion = ("evaluation",) if epoch is None else ("masks", self.settings.seed, epoch)
+        keys = draws.key(*occasion, np.repeat(items, lengths), text.origin[at])
+        chosen = (draws.uniform(keys) < self.settings.training.mask_rate) & (inputs != END)
+        labelled = np.flatnonzero(chosen)
+        labels = inputs[labelled]
+        inputs[bounds[:-1]] = CLS
+        inputs[labelled] = MASK
+        if epoch is not None:
+            fate, swap = draws.uniform(keys[labelled], [[1], [2]])
+            pieces = self.settings.tokenizer.vocabulary - len(SPECIAL)
+            other = np.where(fate < 0.9, len(SPECIAL) + (swap * pieces).astype(np.int32), labels)
+            inputs[labelled] = np.where(fate < 0.8, MASK, other)
+        return Examples(lengths, inputs, labelled, labels)
+
+    def logits(self, hidden: torch.Tensor) -> torch.Tensor:
+        return self.model.cls(hidden)
+
+    def stock_tokenizer(self, tokenizer: Tokenizer) -> Any:
+        marked = Tokenizer.from_str(tokenizer.to_str())
+        marked.post_processor = processors.BertProcessing((SPECIAL[END], END), (SPECIAL[CLS], CLS))
+        names = {"cls_token": SPECIAL[CLS], "sep_token": SPECIAL[END], "mask_token": SPECIAL[MASK]}
+        return _wrap(marked, self.settings, **names)
+
+
+def build(settings: RunSettings) -> Learner:
+    """The same seed gives the same initial weights, whatever the language."""
+    kinds: dict[str, type[Gpt2 | Bert]] = {"gpt2": Gpt2, "bert": Bert}
+    return kinds[settings.learner](settings)
+
+
+def _spans(starts: Integers, lengths: Integers) -> tuple[Integers, Integers]:
+    bounds = np.concatenate([[0], np.cumsum(lengths)])
+    return np.repeat(starts, lengths) + schema.places(bounds), bounds
+
+
+def _wrap(tokenizer: Tokenizer, settings: RunSettings, **names: str) -> Any:
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer,
+        pad_token=SPECIAL[PAD],
+        unk_token=SPECIAL[UNKNOWN],
+        model_max_length=settings.positions,
+        **names,
+    )

@@ -1,0 +1,111 @@
+"""Tokenizers that never cross a space, so that a word has the same pieces wherever it stands."""
+
+import json
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pyarrow as pa
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
+
+from typolearn.corpus import schema
+from typolearn.errors import InputError
+from typolearn.learners.settings import TokenizerSettings
+
+# Training text is lowercased, so no word of it can spell one of these.
+SPECIAL = ("[PAD]", "[UNK]", "[CLS]", "[END]", "[MASK]")
+PAD, UNKNOWN, CLS, END, MASK = range(len(SPECIAL))
+
+
+def fit(counts: Mapping[str, int], settings: TokenizerSettings) -> Tokenizer:
+    """Learn exactly `settings.vocabulary` pieces from how often each word occurs."""
+    tokenizer = (_unigram if settings.type == "unigram" else _bpe)(counts, settings.vocabulary)
+    size = tokenizer.get_vocab_size()
+    if size < settings.vocabulary:
+        raise InputError(
+            f"the corpus is too small for tokenizer.vocabulary {settings.vocabulary}: "
+            f"its training split gives only {size} pieces"
+        )
+    return tokenizer
+
+
+def encode(tokenizer: Tokenizer, batch: pa.Table) -> pa.Table:
+    """The `tokens` of transformed sentences, and each token's `origin`.
+
+    An origin names a piece of a source word. It is the same in every word order, which lets masks
+    hide the same pieces in all of them.
+    """
+    tokenizer.encode_special_tokens = True
+    words = schema.flat(batch, "words").dictionary_encode()
+    distinct = tokenizer.encode_batch_fast(words.dictionary.to_pylist(), add_special_tokens=False)
+    pieces = pa.array([word.ids for word in distinct], pa.list_(pa.int32())).take(words.indices)
+    word_bounds = schema.numbers(pieces.offsets).astype(np.int64)
+    source = schema.numbers(schema.flat(batch, "source"))[schema.sentence_of(word_bounds)]
+    origin = (source << 16 | schema.places(word_bounds) & 0xFFFF).astype(np.int32)
+    bounds = word_bounds[schema.offsets(batch)]
+    return pa.table(
+        {"tokens": schema.nested(bounds, pieces.flatten()), "origin": schema.nested(bounds, origin)}
+    )
+
+
+def _text(counts: Mapping[str, int]) -> Iterator[str]:
+    """The trainers take running text only, and merely count its words."""
+    for word, count in sorted(counts.items()):
+        for start in range(0, count, 4096):
+            yield " ".join([word] * min(4096, count - start))
+
+
+def _require_room(alphabet: int, vocabulary: int) -> None:
+    if vocabulary < alphabet + len(SPECIAL):
+        raise InputError(
+            f"tokenizer.vocabulary {vocabulary} is too small: "
+            f"this corpus needs {alphabet + len(SPECIAL)} pieces for single characters alone"
+        )
+
+
+def _bpe(counts: Mapping[str, int], vocabulary: int) -> Tokenizer:
+    alphabet = pre_tokenizers.ByteLevel.alphabet()
+    _require_room(len(alphabet), vocabulary)
+    tokenizer = Tokenizer(models.BPE())
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=True)
+    tokenizer.decoder = decoders.ByteLevel()
+    trainer = trainers.BpeTrainer(
+        vocab_size=vocabulary,
+        special_tokens=list(SPECIAL),
+        initial_alphabet=alphabet,
+        show_progress=False,
+    )
+    tokenizer.train_from_iterator(_text(counts), trainer)
+    return tokenizer
+
+
+def _unigram(counts: Mapping[str, int], vocabulary: int) -> Tokenizer:
+    _require_room(len(set("".join(counts)) - {" "} | {"▁"}), vocabulary)
+    tokenizer = Tokenizer(models.Unigram())
+    tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
+    tokenizer.decoder = decoders.Metaspace()
+    trainer = trainers.UnigramTrainer(
+        vocab_size=vocabulary,
+        special_tokens=list(SPECIAL),
+        unk_token=SPECIAL[UNKNOWN],
+        show_progress=False,
+    )
+    tokenizer.train_from_iterator(_text(counts), trainer)
+    pieces = json.loads(tokenizer.to_str())["model"]["vocab"][len(SPECIAL) :]
+    tokenizer.model = models.Unigram(
+        [(piece, 0.0) for piece in SPECIAL] + _repeatable(dict(pieces)), unk_id=UNKNOWN
+    )
+    return tokenizer
+
+
+def _repeatable(scores: dict[str, float]) -> list[tuple[str, float]]:
+    """Remove what the trainer leaves to the order of its hash tables.
+
+    That is the numbering, the last digits of each score, and the scores of characters that it
+    pruned and put back, which it spaces a ten-thousandth apart from the lowest score upward.
+    """
+    lowest = min(scores.values())
+    restored = lowest + 1e-4 * sum(len(piece) == 1 for piece in scores)
+    return [
+        (piece, round(lowest if len(piece) == 1 and score <= restored else score, 3))
+        for piece, score in sorted(scores.items())
+    ]
