@@ -20,6 +20,27 @@ class LanguageFacts(BaseModel):
     measures: dict[str, float]  # such as `distance` and `dependency_length`
 
 
+class PairFacts(BaseModel):
+    """The minimal pairs that a corpus's models are scored on, the same in all its languages."""
+
+    source: str
+    read: int
+    headline: int
+    apart: int = 0  # those that turn on a manipulated word
+    drops: dict[str, int] = {}  # by reason
+    score: Literal["sum", "mean"] = "sum"  # which one is the headline
+
+
+class ParserFacts(BaseModel):
+    name: str
+    accuracy: dict[str, float] = {}  # shares from 0 to 1 on held-out trees, such as `LAS`
+
+
+class WalsFacts(BaseModel):
+    unit: Literal["genera", "languages", "families"]
+    counts: dict[str, float]  # by the name of the language that has that order
+
+
 class CorpusFacts(BaseModel):
     source: str  # file and folder names without their directories, or "built-in generator"
     digest: str  # of the input's bytes
@@ -34,6 +55,8 @@ class CorpusFacts(BaseModel):
     baseline: str | None  # the language that stands for the corpus's own order
     examples: list[str]  # untransformed
     languages: dict[str, LanguageFacts]
+    pairs: PairFacts | None = None
+    parser: ParserFacts | None = None  # of the pairs, and of the corpus if that was raw text
 
 
 class RunFacts(BaseModel):
@@ -61,6 +84,7 @@ class Summary(BaseModel):
     contrasts: list[tuple[str, str]]  # planned: the first is predicted to be learned better
     corpora: dict[str, CorpusFacts]
     runs: list[RunFacts]
+    wals: WalsFacts | None = None
 
 
 @dataclass(frozen=True)
@@ -74,7 +98,29 @@ class Findings:
     | `train_loss` | every evaluation: the mean since the one before |
     | `unigram_loss`, `unigram_test_loss` | step 0: a unigram model on the same labels |
     | `test_loss` | the step whose weights were kept; only runs that are done have it |
+
+    A job with minimal pairs adds three tables. Their shares go from 0 to 1.
+
+    `accuracy` names a run as `results` does (`language, learner, seed` and the swept keys), then:
+
+    | column | holds |
+    |---|---|
+    | `step` | 0 is the untrained model; the result is at the step of `test_loss`, else the last |
+    | `phenomenon`, `paradigm` | as in the pairs |
+    | `subset` | `headline`, or `apart` for pairs that turn on a manipulated word |
+    | `condition` | `intact`; at the result's step also `masked` and `deleted` |
+    | `score` | `sum` or `mean` of the tokens' log-probabilities |
+    | `accuracy`, `ties`, `pairs` | the share right, a tie counting half; the share tied; a count |
+
+    `baselines` has `language, baseline, paradigm, accuracy` on the headline pairs with the
+    headline score, where `baseline` is `shorter` or `unigram`. It may have any of the swept keys.
+
+    `probe` names a run likewise, then has `paradigm, layer, head, score, chance`, with layers and
+    heads counted from 0: the share of a head's picks that are function words, and that by chance.
     """
 
     summary: Summary
     results: pl.DataFrame
+    accuracy: pl.DataFrame | None = None
+    baselines: pl.DataFrame | None = None
+    probe: pl.DataFrame | None = None
