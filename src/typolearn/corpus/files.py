@@ -58,7 +58,7 @@ def _matches(pattern: str, extensions: Collection[str] | None) -> tuple[PurePath
         if not (path.is_dir() or path.is_file()):
             raise InputError(f"{pattern}: is a pipe or device; save its text to a file first")
         if path.is_file() and not is_archive(path.name):
-            return path.parent, [_on_disk(path)]
+            return path.parent, [replace(_on_disk(path), named=True)]
         root, tops = path, [path]
     else:
         tops = sorted(map(Path, glob.glob(str(path), recursive=True))) if pattern else []  # noqa: PTH207

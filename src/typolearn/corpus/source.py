@@ -40,6 +40,7 @@ class Source:
     size: int  # bytes as stored, so fewer than `open` gives for a `.gz`
     member: str | None = None  # where `path` is an archive
     split: str | None = None  # what the names of the file and its folders say
+    named: bool = False  # by the user, as opposed to found in a folder, archive or glob
 
     @property
     def plain_name(self) -> str:

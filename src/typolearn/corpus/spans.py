@@ -4,7 +4,7 @@
 """
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -55,6 +55,20 @@ def composed(texts: pa.Array) -> pa.Array:
     encoded = texts.dictionary_encode()
     distinct = [unicodedata.normalize("NFC", text) for text in encoded.dictionary.to_pylist()]
     return strings(distinct).take(encoded.indices)
+
+
+def lowercased(texts: pa.Array) -> pa.Array:
+    """As `str.lower` does it, for strings of one line. Arrow's way differs for `İ` and `Σ`."""
+    text = "".join(text + "\n" for text in texts.to_pylist()).lower().encode()
+    ends = np.flatnonzero(np.frombuffer(text, dtype=np.uint8) == ord("\n"))
+    return cut(text, np.append(0, ends + 1)[:-1], ends)
+
+
+def classified(texts: pa.Array, number: Callable[[str], int]) -> NDArray[np.int64]:
+    """`number(text)` for each string, called once for each distinct one."""
+    encoded = texts.dictionary_encode()
+    numbers = np.array([number(text) for text in encoded.dictionary.to_pylist()], dtype=np.int64)
+    return numbers.take(np.from_dlpack(encoded.indices))
 
 
 def _bitmap(flags: NDArray[np.bool_]) -> pa.Buffer | None:
