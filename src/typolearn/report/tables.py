@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -40,6 +41,14 @@ def csv(table: pl.DataFrame) -> str:
 def write_csv(table: pl.DataFrame, folder: Path, name: str) -> str:
     """Write `tables/NAME.csv` in the output folder, and return that link."""
     return _write(csv(table), folder, f"{name}.csv")
+
+
+def write_rows(rows: Sequence[dict[str, Any]], folder: Path, name: str) -> list[str]:
+    """`write_csv` for records, with NaN as an empty cell. Without any there is no file or link."""
+    if not rows:
+        return []
+    table = pl.DataFrame(rows, infer_schema_length=None, strict=False)
+    return [write_csv(table.fill_nan(None), folder, name)]
 
 
 def escape_latex(text: str) -> str:

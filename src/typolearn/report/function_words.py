@@ -1,0 +1,1 @@
+"""The function-word study's page, and its answer for the terminal."""

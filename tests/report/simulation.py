@@ -1,0 +1,175 @@
+"""Findings with a known truth, shaped as the runner hands them over."""
+
+from itertools import product
+
+import numpy as np
+import polars as pl
+
+from typolearn.report.findings import (
+    CorpusFacts,
+    Findings,
+    LanguageFacts,
+    PairFacts,
+    ParserFacts,
+    RunFacts,
+    Summary,
+    WalsFacts,
+)
+
+ORDERS = {
+    "vo-nrel-pre": 0.0,
+    "vo-nrel-post": 0.09,
+    "vo-reln-pre": 0.032,
+    "vo-reln-post": 0.12,
+    "ov-nrel-pre": 0.07,
+    "ov-nrel-post": 0.15,
+    "ov-reln-pre": 0.18,
+    "ov-reln-post": 0.03,
+}
+ACCURACIES = {
+    "natural": 0.72,
+    "no-function": 0.57,
+    "five-function": 0.66,
+    "more-function": 0.63,
+    "bigram-dep": 0.64,
+    "random-dep": 0.61,
+    "within-boundary": 0.718,
+}
+PHENOMENA = {
+    "anaphor_agreement": 2,
+    "argument_structure": 9,
+    "binding": 7,
+    "control_raising": 5,
+    "ellipsis": 2,
+    "filler_gap_dependency": 7,
+    "irregular_forms": 2,
+    "island_effects": 8,
+    "npi_licensing": 6,
+    "subject_verb_agreement": 6,
+}
+SETTINGS = {
+    "model.layers": 2,
+    "model.width": 128,
+    "model.heads": 4,
+    "model.feed_forward": 512,
+    "model.dropout": 0.1,
+    "tokenizer.type": "unigram",
+    "tokenizer.vocabulary": 2000,
+    "training.steps": None,
+    "training.batch": 16,
+    "training.block": None,
+    "training.learning_rate": 0.002,
+    "training.warmup": 0.1,
+    "training.weight_decay": 0.01,
+    "training.clip": 1.0,
+    "training.precision": "float32",
+    "training.keep": "best",
+    "training.mask_rate": 0.15,
+}
+UNIGRAM, STEPS = 6.0, 100
+SENTENCES = ["a dog is happily chasing another dog in the garden .", "she saw the man who left ."]
+
+
+def corpus(name, languages, permutes, measures):
+    rng = np.random.default_rng(0)
+    return CorpusFacts(
+        source=name,
+        digest="9f2c" * 16,
+        trees="constituency",
+        sentences_read=12000,
+        sentences={"train": 8000, "validation": 1000, "test": 1000},
+        words={"train": 160000, "validation": 20000, "test": 20100},
+        split_by="document",
+        repeated=17,
+        drops={"fewer than four words": 1700, "a VP without a verb": 300},
+        malformed=[],
+        baseline=next(iter(languages)),
+        examples=SENTENCES,
+        languages={
+            language: LanguageFacts(
+                permutes=permutes,
+                options={},
+                words=160000,
+                examples=[" ".join(rng.permutation(text.split())) for text in SENTENCES],
+                measures={key: rng.uniform(*span) for key, span in measures.items()},
+            )
+            for language in languages
+        },
+    )
+
+
+def word_order(
+    truth=ORDERS,
+    seeds=3,
+    epochs=10,
+    learners=("gpt2",),
+    vocabularies=(2000,),
+    corpora=("gum",),
+    floor=4.0,
+    noise=0.003,
+    early=None,
+    shifts=None,
+    statuses=None,
+):
+    """Test loss is `floor + truth[language]`, plus a seed's effect, noise and the run's shift.
+
+    `early` adds to a language's validation loss in the first half of training. `shifts` and
+    `statuses` are by (language, seed).
+    """
+    rng = np.random.default_rng(1)
+    luck = rng.normal(0, 0.012, seeds)
+    runs, rows = [], []
+    for name, learner, size, language, seed in product(
+        corpora, learners, vocabularies, truth, range(seeds)
+    ):
+        swept = {"corpus": name} if len(corpora) > 1 else {}
+        swept |= {"tokenizer.vocabulary": size} if len(vocabularies) > 1 else {}
+        status = (statuses or {}).get((language, seed), "done")
+        runs.append(
+            RunFacts(
+                corpus=name,
+                language=language,
+                learner=learner,
+                seed=seed,
+                swept=swept,
+                settings=SETTINGS | {"training.epochs": epochs, "tokenizer.vocabulary": size},
+                folder=f"runs/{len(runs)}",
+                status=status,
+                error="out of memory" if status == "failed" else None,
+                steps=epochs * STEPS,
+                parameters=700_000,
+                seconds=20,
+                device="cpu",
+            )
+        )
+        final = floor - corpora.index(name) + truth[language] * (1 + learners.index(learner) / 2)
+        final += luck[seed] + rng.normal(0, noise) + (shifts or {}).get((language, seed), 0)
+        values = [(0, "unigram_loss", UNIGRAM), (0, "unigram_test_loss", UNIGRAM)]
+        values += [(0, "validation_loss", 7.6), (0, "epoch", 0)]
+        for epoch in range(1, 1 + (epochs if status == "done" else epochs // 2)):
+            loss = final + 1.5 * np.exp(-5 * epoch / epochs) + rng.normal(0, noise / 5)
+            loss += (early or {}).get(language, 0) * (epoch <= epochs / 2)
+            values += [(epoch * STEPS, "validation_loss", loss), (epoch * STEPS, "epoch", epoch)]
+        if status == "done":
+            values.append((epochs * STEPS, "test_loss", final))
+        if status == "diverged":
+            values.append((epochs * STEPS, "validation_loss", np.nan))
+        if status != "waiting":
+            rows += [
+                (language, learner, seed, s, m, float(v), *swept.values()) for s, m, v in values
+            ]
+    measures = {"distance": (0.5, 3), "dependency_length": (2.2, 3.4)}
+    summary = Summary(
+        name="simulated",
+        study="word-order",
+        job={"seeds": seeds, "languages": list(truth)},
+        versions={"typolearn": "0.1.0", "torch": "2.13.0"},
+        contrasts=[("ov-reln-post", name) for name in list(ORDERS)[1:-1]],
+        corpora={name: corpus(name, truth, True, measures) for name in corpora},
+        runs=runs,
+        wals=WalsFacts(
+            unit="languages", counts=dict(zip(ORDERS, [323, 20, 1, 0, 9, 78, 1, 106], strict=True))
+        ),
+    )
+    columns = ["language", "learner", "seed", "step", "metric", "value", *runs[0].swept]
+    return Findings(summary, pl.DataFrame(rows, schema=columns, orient="row"))
