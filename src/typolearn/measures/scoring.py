@@ -1,0 +1,170 @@
+"""Sentence log-probabilities under a causal model, and pseudo-log-likelihoods under a masked one.
+
+tokens = tokenize(model, tokenizer, sentences)  # once
+score(model, tokens)                            # at every checkpoint
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from typolearn.corpus import schema
+from typolearn.errors import InputError
+from typolearn.measures import scoring_layouts as layouts
+from typolearn.measures.scoring_mode import device_of, evaluating, linear, positions_at_once
+from typolearn.measures.scoring_tokens import Tokens, tokenize
+
+__all__ = ["TRANSPARENT", "Tokens", "is_transparent", "score", "summarise", "tokenize"]
+
+TRANSPARENT = (
+    "GPT2LMHeadModel",
+    "GPTNeoXForCausalLM",
+    "LlamaForCausalLM",
+    "MistralForCausalLM",
+    "Olmo2ForCausalLM",
+    "OPTForCausalLM",
+    "Qwen2ForCausalLM",
+    "Qwen3ForCausalLM",
+    "BertForMaskedLM",
+    "DistilBertForMaskedLM",
+    "RobertaForMaskedLM",
+    "XLMRobertaForMaskedLM",
+)
+"""Architectures whose tokens meet only through the attention mask that they are given, and whose
+logits are their output layer's. The tests hold each against its own plain forward pass.
+
+Recurrence, convolution, ALiBi or capped logits would each make the shortcuts wrong without an
+error, so any other architecture is run a sentence to a row, exactly as it was written.
+"""
+
+_LOGITS_AT_ONCE = 2**21  # on a CPU, a block that stays in the cache
+_PLAIN_LOGITS_AT_ONCE = 2**26
+
+Progress = Callable[[int, int], None]
+
+
+def score(
+    model: Any, tokens: Tokens, *, block_function: bool = False, progress: Progress | None = None
+) -> pa.Table:
+    """A row per given sentence: `sum` and `mean` in nats, null if it was dropped, and `tokens`.
+
+    `block_function` cuts attention to and from the tokens of function words. `progress` is told
+    the tokens done and their total.
+    """
+    transparent = is_transparent(model, tokens)
+    if block_function and not transparent:
+        raise InputError(
+            f"cannot block attention in this {type(model).__name__}. "
+            f"It works, within any sliding window, in: {', '.join(TRANSPARENT)}."
+        )
+    budget, attention = positions_at_once(model), None
+    if not transparent:
+        vocabulary = model.get_input_embeddings().weight.shape[0]
+        budget = min(budget, _PLAIN_LOGITS_AT_ONCE // vocabulary)
+    elif model.config._attn_implementation not in ("sdpa", "eager"):
+        attention = "sdpa"  # others ignore a dense mask
+    causal_layout = layouts.tree if transparent else layouts.plain
+    layout = causal_layout if tokens.mask_id is None else layouts.masked
+    predict = _predict_transparently if transparent else _predict_plainly
+
+    device = device_of(model)
+    values = torch.zeros(len(tokens.ids), dtype=torch.float32, device=device)
+    done, total = 0, int((tokens.words >= 0).sum())
+    with evaluating(model, attention):
+        for batch in layout(tokens, tokens.function & block_function, budget):
+            wanted = _tensor(tokens.ids[batch.targets], device)
+            values[_tensor(batch.targets, device)] = predict(model, batch, wanted)
+            done += len(wanted)
+            if progress:
+                progress(done, total)
+    return summarise(tokens, values.cpu().numpy())
+
+
+def summarise(tokens: Tokens, values: NDArray[np.float32]) -> pa.Table:
+    """Sentence scores from token scores. In float64 their sum does not depend on their order."""
+    inside = tokens.words >= 0
+    sentences = schema.sentence_of(tokens.offsets)[inside]
+    # One bin more than there are sentences: the dropped ones, at -1, read it.
+    totals = np.bincount(sentences, values[inside], minlength=len(tokens.offsets))
+    sums, dropped = totals.astype(np.float64)[tokens.rows], tokens.rows < 0
+    return pa.table(
+        {
+            "sum": pa.array(sums, mask=dropped),
+            "mean": pa.array(sums / np.maximum(tokens.counts, 1), mask=dropped),
+            "tokens": tokens.counts,
+        }
+    )
+
+
+def is_transparent(model: Any, tokens: Tokens) -> bool:
+    """A mask of ours replaces the model's sliding window, so no sentence may outgrow that."""
+    kind = type(model)
+    if kind.__name__ not in TRANSPARENT or not kind.__module__.startswith("transformers.models."):
+        return False
+    window = getattr(model.config, "sliding_window", None)
+    fits = window is None or np.diff(tokens.offsets).max(initial=0) <= window
+    return bool(fits) and type(model.get_output_embeddings()) is torch.nn.Linear
+
+
+def _predict_plainly(model: Any, batch: layouts.Batch, wanted: Tensor) -> Tensor:
+    ids = _tensor(batch.ids, wanted.device)
+    logits = model(input_ids=ids, attention_mask=torch.ones_like(ids)).logits
+    logits = logits.flatten(0, 1)[_tensor(batch.places, wanted.device)]
+    return logits.float().log_softmax(1).gather(1, wanted[:, None])[:, 0]
+
+
+def _predict_transparently(model: Any, batch: layouts.Batch, wanted: Tensor) -> Tensor:
+    """Stop before the output layer, and run that only where a prediction is made."""
+    device, output = wanted.device, model.get_output_embeddings()
+    inputs: dict[str, Any] = {"input_ids": _tensor(batch.ids, device)}
+    inputs["attention_mask"] = _attention_mask(batch, device)
+    if batch.positions is not None:
+        inputs |= {"position_ids": _tensor(batch.positions, device), "use_cache": False}
+    caught = []
+
+    def catch(_: Any, arguments: tuple[Tensor]) -> Tensor:
+        caught.append(arguments[0])
+        return arguments[0][:, :0]
+
+    with output.register_forward_pre_hook(catch):
+        model(**inputs)
+    places, source = (_tensor(part, device) for part in np.unique(batch.places, False, True))
+    hidden = caught[0].flatten(0, 1)[places]
+    logits = (hidden[source] * output.weight[wanted]).sum(1)
+    if output.bias is not None:
+        logits += output.bias[wanted]
+    return logits - _log_normalisers(hidden, output)[source]
+
+
+def _attention_mask(batch: layouts.Batch, device: torch.device) -> Tensor:
+    """What is added to attention scores. A blocked token keeps itself, so that no row is empty."""
+    free = torch.from_numpy(~batch.blocked).to(device)
+    allowed = free[:, :, None] & free[:, None, :]
+    if batch.subtrees is not None:
+        first, last = _tensor(batch.subtrees, device)
+        allowed &= (first[:, None, :] <= first[:, :, None]) & (
+            first[:, :, None] <= last[:, None, :]
+        )
+    allowed.diagonal(dim1=1, dim2=2).fill_(True)
+    return torch.where(allowed, 0.0, torch.finfo(torch.float32).min)[:, None]
+
+
+def _log_normalisers(hidden: Tensor, output: Any) -> Tensor:
+    """The log-sum-exp of each row's logits, a block of the vocabulary at a time."""
+    at_once = _LOGITS_AT_ONCE if hidden.is_cpu else _PLAIN_LOGITS_AT_ONCE
+    parts = []
+    for block in layouts.slices(len(output.weight), min(at_once // len(hidden), 8192)):
+        bias = None if output.bias is None else output.bias[block]
+        logits = linear(hidden, output.weight[block], bias)
+        # `logsumexp` itself makes several passes, and takes ten times as long.
+        parts.append(logits.amax(1) - logits.log_softmax(1).amax(1))
+    return torch.stack(parts).logsumexp(0)
+
+
+def _tensor(indices: layouts.Indices, device: torch.device) -> Tensor:
+    return torch.from_numpy(indices.astype(np.int64)).to(device)

@@ -1,0 +1,84 @@
+"""Borrow a model, perhaps in mid-training, for exact float32 passes, and hand it back unchanged."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers.activations import NewGELUActivation
+from transformers.pytorch_utils import Conv1D
+
+
+def device_of(model: Any) -> torch.device:
+    return next(model.parameters()).device
+
+
+def positions_at_once(model: Any) -> int:
+    """A CPU is fastest while a layer's activations stay in its cache; a GPU wants far more."""
+    return 1024 if device_of(model).type == "cpu" else 16384
+
+
+@contextmanager
+def evaluating(model: Any, attention: str | None = None) -> Iterator[None]:
+    """No dropout, gradients or lowered precision; and this attention implementation, if named."""
+    device = device_of(model)
+    with ExitStack() as undo:
+        undo.enter_context(torch.no_grad())
+        undo.enter_context(torch.autocast(device.type, enabled=False))
+        undo.enter_context(torch.random.fork_rng([device] if device.type == "cuda" else []))
+        undo.callback(torch.set_float32_matmul_precision, torch.get_float32_matmul_precision())
+        torch.set_float32_matmul_precision("highest")
+        if attention is not None:
+            undo.callback(model.set_attn_implementation, model.config._attn_implementation)
+            model.set_attn_implementation(attention)
+        for tensor in chain(model.parameters(), model.buffers()):
+            if tensor.is_floating_point() and tensor.dtype != torch.float32:
+                # The same storage goes back: an optimizer or a CUDA graph may point into it.
+                undo.callback(setattr, tensor, "data", tensor.data)
+                tensor.data = tensor.data.float()
+        if "_original_forward" in vars(model):  # Accelerate's wrapper turns autocast on again
+            undo.callback(setattr, model, "forward", model.forward)
+            model.forward = model._original_forward
+        for module in model.modules():
+            undo.callback(setattr, module, "training", module.training)
+            module.training = False
+            if "forward" not in vars(module) and (faster := _faster_forward(module)):
+                undo.callback(delattr, module, "forward")
+                module.forward = faster
+        yield
+
+
+def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """`functional.linear`, by oneDNN where that pays.
+
+    Torch's default for float32 is MKL, which leaves AVX-512 unused on AMD processors and takes
+    twice as long there.
+    """
+    if not _suits_onednn(weight) or not inputs.numel():
+        return functional.linear(inputs, weight, bias)
+    return functional.linear(inputs.contiguous().to_mkldnn(), weight, bias).to_dense()
+
+
+def _suits_onednn(weight: Tensor) -> bool:
+    """For a small matrix, copying into oneDNN's layout and back costs more than it saves."""
+    return (
+        weight.is_cpu
+        and min(weight.shape) >= 256
+        and torch.backends.mkldnn.is_available()
+        and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    )
+
+
+def _faster_forward(module: Any) -> Callable[[Tensor], Tensor] | None:
+    """The same function as the module's own, in quicker kernels."""
+    if type(module) is NewGELUActivation:
+        return partial(functional.gelu, approximate="tanh")
+    if type(module) is nn.Linear and _suits_onednn(module.weight):
+        return partial(linear, weight=module.weight, bias=module.bias)
+    if type(module) is Conv1D and _suits_onednn(module.weight):
+        return partial(linear, weight=module.weight.T.contiguous(), bias=module.bias)
+    return None
