@@ -1,6 +1,5 @@
 """Raw text and minimal pairs to the sentence schema, through Stanza."""
 
-import gc
 import json
 import logging
 from bisect import bisect_right
@@ -14,10 +13,12 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import stanza
 from stanza.pipeline.core import DownloadMethod
+from stanza.pipeline.tokenize_processor import TOKEN_TOO_LONG_REPLACEMENT
 
 from typolearn.corpus import schema
 from typolearn.corpus.pairs import ParsedPairs
 from typolearn.corpus.parser_config import ParserConfig
+from typolearn.corpus.parser_speed import hurried
 from typolearn.errors import InputError
 
 __all__ = ["Parser", "ParserConfig"]
@@ -47,18 +48,6 @@ def quietly() -> Iterator[None]:
         log.setLevel(level)
 
 
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """Stanza makes many objects a word, which the garbage collector would go over and over."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()
-
-
 class Parser:
     """Loads its models once, on a GPU if there is one. Build it where it is used."""
 
@@ -73,12 +62,12 @@ class Parser:
             else:
                 self.pipeline = _stock_pipeline(config)
 
-    @_uncollected()
+    @hurried()
     def parse(self, chunk: pa.Table, drops: schema.Drops) -> pa.Table:
         """The sentences of a chunk of `text.chunks`, in order, each with its paragraph's line."""
         sentences = self._tokenize(chunk["text"].to_pylist(), split=True)
         found = [(row, _words(tokens)) for row, tokens in sentences]
-        kept = [(row, words) for row, words in found if len(words) <= self.config.longest]
+        kept = [(row, words) for row, words in found if self._fits(words)]
         drops.add(TOO_LONG, len(found) - len(kept))
         origins = chunk.take(pa.array([row for row, _ in kept], pa.int64()))
         return schema.batch_of(
@@ -93,7 +82,7 @@ class Parser:
             for start in range(0, max(len(pairs), 1), _PAIRS_AT_ONCE)
         )
 
-    @_uncollected()
+    @hurried()
     def _parse_pairs(self, pairs: pa.Table, drops: schema.Drops) -> ParsedPairs:
         good, bad = (
             [" ".join(text.split()) for text in pairs[side].to_pylist()] for side in ("good", "bad")
@@ -104,13 +93,13 @@ class Parser:
             tokens[texts[row]] += sentence
         rows, sentences = [], []
         for row, (first, second) in enumerate(zip(good, bad, strict=True)):
-            lengths = [len(_words(tokens[text])) for text in (first, second)]
-            if max(lengths) > self.config.longest or not min(lengths):
-                drops.add(TOO_LONG if min(lengths) else "no words")
+            both = [_words(tokens[text]) for text in (first, second)]
+            if not (all(both) and all(map(self._fits, both))):
+                drops.add(TOO_LONG if all(both) else "no words")
                 continue
             alike = cut_alike(first, tokens[first], second, tokens[second])
             rows.append(row)
-            sentences += [_words(tokens[first]), _words(alike)]
+            sentences += [both[0], _words(alike)]
         kept = pairs.take(pa.array(rows, pa.int64()))
         parsed = self._analyse(sentences)
         good_batch, bad_batch = (
@@ -118,6 +107,10 @@ class Parser:
             for side in (0, 1)
         )
         return ParsedPairs(kept, good_batch, bad_batch)
+
+    def _fits(self, words: tuple[str, ...]) -> bool:
+        """Stanza puts a marker in place of a word of hundreds of characters."""
+        return len(words) <= self.config.longest and TOKEN_TOO_LONG_REPLACEMENT not in words
 
     def _tokenize(self, texts: list[str], split: bool) -> Iterator[tuple[int, list[Token]]]:
         """Each sentence with the number of its text. Stanza never joins across a blank line."""

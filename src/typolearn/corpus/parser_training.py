@@ -1,4 +1,4 @@
-"""Train a small Stanza parser on a treebank, for a language or a machine that has no stock model."""
+"""Train a small Stanza parser on a treebank, for a language or a machine with no stock model."""
 
 import contextlib
 import io
@@ -51,6 +51,9 @@ def train(
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
             models = _fit(training, Path(scratch), folder.absolute(), size)
         parsed = trained_pipeline(folder, models)(parser_sample.paragraphs(held_out))
+    for token in parsed.iter_tokens():  # Stanza masks a very long one, and then cannot align it
+        if len(token.words) == 1:
+            token.text = token.words[0].text = parsed.text[token.start_char : token.end_char]
     scores = ud_scores(io.StringIO(_conllu(held_out)), io.StringIO(f"{parsed:C}\n\n"))
     accuracy = {name: float(scores[score].f1) for name, score in _SCORES.items()}
     manifest = {

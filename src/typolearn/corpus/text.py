@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from typolearn.corpus import files, records
+from typolearn.corpus import files, formats, records
 from typolearn.corpus.source import Source
 from typolearn.errors import InputError
 
@@ -69,6 +69,8 @@ def count_words(text: str) -> int:
 
 def paragraphs(source: Source) -> Iterator[dict[str, Any]]:
     """Rows of `SCHEMA`. A record is a document; in plain text, `= A title =` starts one."""
+    if formats.by_extension(source) == "conllu":
+        raise InputError(f"{source.name}: is a treebank, and needs no parsing")
     origin = {"file": source.name, "split": source.split}
     if records.extension(source) in records.JSON_LINES + records.PARQUET:
         for line, record in records.read(source, ["text"]):

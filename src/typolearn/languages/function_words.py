@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from typolearn import draws
-from typolearn.corpus import schema, spans
+from typolearn.corpus import files, formats, reading, schema, spans
 from typolearn.errors import InputError
 from typolearn.languages import function_words_bigram as bigram
 from typolearn.languages import inventory, pseudowords
@@ -59,7 +60,7 @@ class FunctionWordLanguage(Language):
     match: Literal["tag", "form"] = "tag"
     """Whether a word of the inventory must also have one of the five tags."""
     inventory: str = "auto"
-    """`paper`, `induced`, a file, or `auto`: the paper's for English and else induced."""
+    """`paper`, `induced`, a word list, a treebank, or `auto`: the paper's for English only."""
     min_count: int = 10
     """How often a form must occur, with those tags, to be induced."""
 
@@ -97,8 +98,19 @@ class FunctionWordLanguage(Language):
     def _listed(self) -> Inventory:
         if self.inventory == "induced":
             return {}
-        is_paper = self.inventory in ("auto", "paper")
-        return inventory.read(inventory.PAPER if is_paper else self.inventory)
+        if self.inventory in ("auto", "paper"):
+            return inventory.read(inventory.PAPER)
+        path = Path(self.inventory).expanduser()
+        if not path.exists():
+            raise InputError(
+                f"{self.name}: inventory must be auto, paper, induced or a path that exists, "
+                f"not {self.inventory!r}"
+            )
+        sources, drops = files.find([path]), schema.Drops()
+        if not all(map(formats.of, sources)):
+            return inventory.read(path)
+        batches = (prepare(part, drops) for file in sources for part in reading.read(file, drops))
+        return Census.of(batches).induce(self.min_count)
 
     def _choose_inventory(self, listed: Inventory, census: Census) -> Tables:
         origin, coverage = self.inventory, census.coverage(listed)

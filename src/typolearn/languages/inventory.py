@@ -88,14 +88,12 @@ class Census:
         return chosen
 
 
-def read(path: str | Path) -> Inventory:
+def read(path: Path) -> Inventory:
     """Lines such as `DET: the, a, an`. A word under several tags belongs mainly to the first."""
     try:
-        lines = Path(path).expanduser().read_text(encoding="utf-8-sig").splitlines()
-    except (OSError, UnicodeDecodeError) as error:
-        raise InputError(
-            f"inventory must be auto, paper, induced or a UTF-8 file, not {str(path)!r}: {error}"
-        ) from error
+        lines = path.read_text(encoding="utf-8-sig").splitlines()
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: is not UTF-8 text; save it as UTF-8") from error
     inventory: Inventory = {}
     for number, line in enumerate(map(str.strip, lines), 1):
         if line and not line.startswith("#"):

@@ -38,7 +38,7 @@ Segments = tuple[str, ...]
 def make(
     sources: Sequence[str], corpus: Mapping[str, int], each: int, seed: int
 ) -> dict[str, list[str]]:
-    """That many for each source, all distinct and none in the corpus. Earlier sources pick first."""
+    """That many for each source, all distinct and none in the corpus. The first pick first."""
     lexicon = _Lexicon([*sources, *heapq.nsmallest(_LEXICON, corpus, lambda w: (-corpus[w], w))])
     pools: dict[tuple[str, int, bool], _Pool] = {}
     taken = {*corpus, *sources}
