@@ -23,7 +23,8 @@ def read(
     A sentence with `_` for all of its heads, relations or universal tags has null there. Of
     `FIELDS`, those not in `columns` are left null too, which saves time.
     """
-    first_line, document = 1, None
+    first_line = 1
+    document: str | None = None
     for text in _blocks(source):
         lines = Lines.of(text)
         _check_encoding(text, source, first_line)

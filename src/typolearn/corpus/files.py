@@ -34,11 +34,11 @@ def find(
     A file that is named outright is taken whatever it is called. Among the others, those are
     taken that end in one of `extensions` (such as `[".cha"]`) or, by default, hold trees.
     """
-    patterns = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    patterns = [str(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     if not patterns:
         raise InputError("no input was given: name a file, folder, archive or glob")
     found: list[tuple[Source, PurePath]] = []
-    for pattern in map(os.fspath, patterns):
+    for pattern in patterns:
         if len(patterns) > 1 and _is_paperwork(pattern) and Path(pattern).is_file():
             continue  # the shell expanded `treebank/*`
         root, sources = _matches(pattern, extensions)
@@ -134,7 +134,7 @@ def _homes(path: Path, member: str | None) -> list[Path]:
 
 def _digest(source: Source) -> bytes:
     with source.open() as stream:
-        return hashlib.file_digest(stream, "sha256").digest()  # type: ignore[arg-type]
+        return hashlib.file_digest(stream, "sha256").digest()  # type: ignore[call-overload]
 
 
 def _with_splits(found: list[tuple[Source, PurePath]]) -> list[Source]:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 Indices = NDArray[np.integer]
@@ -59,8 +60,9 @@ def composed(texts: pa.Array) -> pa.Array:
 
 def lowercased(texts: pa.Array) -> pa.Array:
     """As `str.lower` does it, for strings of one line. Arrow's way differs for `İ` and `Σ`."""
-    text = "".join(text + "\n" for text in texts.to_pylist()).lower().encode()
-    ends = np.flatnonzero(np.frombuffer(text, dtype=np.uint8) == ord("\n"))
+    joined = pc.binary_join(lists(np.array([0, len(texts)]), texts), strings(["\n"])[0])
+    text = (joined[0].as_py() + "\n").lower().encode()
+    ends = np.flatnonzero(np.frombuffer(text, dtype=np.uint8) == ord("\n"))[: len(texts)]
     return cut(text, np.append(0, ends + 1)[:-1], ends)
 
 
@@ -68,7 +70,7 @@ def classified(texts: pa.Array, number: Callable[[str], int]) -> NDArray[np.int6
     """`number(text)` for each string, called once for each distinct one."""
     encoded = texts.dictionary_encode()
     numbers = np.array([number(text) for text in encoded.dictionary.to_pylist()], dtype=np.int64)
-    return numbers.take(np.from_dlpack(encoded.indices))
+    return numbers.take(np.from_dlpack(encoded.indices).astype(np.intp))
 
 
 def _bitmap(flags: NDArray[np.bool_]) -> pa.Buffer | None:

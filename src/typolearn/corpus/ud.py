@@ -7,7 +7,9 @@ from pathlib import PurePath
 
 from typolearn.corpus.source import Source
 
-_FOLDER = re.compile(r"UD_([^-.]+)(?:-([^-.]+))?.*")  # a download adds `-master` or `-r2.17`
+_FOLDER = re.compile(
+    r"UD_([^-.a-z0-9][^-.]*)(?:-([^-.]+))?.*"
+)  # a download adds `-master` or `-r2.17`
 _FILE = re.compile(r"(([a-z]{2,3})_[a-z0-9]+)-ud-.*")
 
 
@@ -27,7 +29,8 @@ def treebank_of(source: Source) -> Treebank:
     file = _FILE.fullmatch(path.name)
     code = file[2] if file else None
     for folder in reversed(path.parent.parts):
-        if found := _FOLDER.fullmatch(folder):
+        # `UD_Treebanks` is no language, if its files say which they are in.
+        if (found := _FOLDER.fullmatch(folder)) and (found[2] or not file):
             return Treebank(found[1], "-".join(filter(None, found.groups())), code)
     if file:
         return Treebank(language_name(file[2]), file[1], code)

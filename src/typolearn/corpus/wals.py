@@ -68,8 +68,10 @@ def read(path: str | os.PathLike[str]) -> list[Entry]:
     sources = files.find([path], [".csv"])
     languages, values = (_table(sources, name, path) for name in ("languages.csv", "values.csv"))
     entries = {
-        key: Entry(*rest)
-        for key, *rest in _rows(languages, "ID", "Name", "ISO639P3code", "Genus", "Family")
+        key: Entry(name, iso, genus, family)
+        for key, name, iso, genus, family in _rows(
+            languages, "ID", "Name", "ISO639P3code", "Genus", "Family"
+        )
     }
     for language, code in _rows(values, "Language_ID", "Code_ID"):
         if code in _CODES:

@@ -201,6 +201,6 @@ def _estimate(name: str, values: Counts, sentences: int) -> Row:
             # A resample has fewer distinct arcs than its source, which lowers its entropy.
             bias = np.median(replicates) - value if name.startswith("entropy") else 0
             low, high = (np.quantile(replicates, [0.025, 0.975]) - bias).tolist()
-            low, high = min(low, row[name]), max(high, row[name])
+            low, high = min(low, float(value)), max(high, float(value))
         row |= {f"{name}_low": low, f"{name}_high": high}
     return row

@@ -119,13 +119,11 @@ def _label(axes: Any, rows: list[Row], x: str, y: str) -> None:
         near = (at for at in groups if abs(at[0] - row[x]) < 0.2 and abs(at[1] - row[y]) < 0.04)
         groups.setdefault(next(near, (row[x], row[y])), []).append(_name(row)[:28])
     for at, names in groups.items():
-        left = at[0] > 0.75 * axes.get_xlim()[1]
         axes.annotate(
             "\n".join(names),
             at,
-            (-3 if left else 3, -4),
+            (4, 0),
             textcoords="offset points",
-            ha="right" if left else "left",
             va="top",
             size=7.5,
             color=style.VERMILION,
