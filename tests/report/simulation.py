@@ -173,3 +173,76 @@ def word_order(
     )
     columns = ["language", "learner", "seed", "step", "metric", "value", *runs[0].swept]
     return Findings(summary, pl.DataFrame(rows, schema=columns, orient="row"))
+
+
+def function_words(
+    truth=ACCURACIES, seeds=3, heads=(12, 12), shorter=0.52, shifts=None, statuses=None
+):
+    """Accuracy is `truth[language]`, plus a paradigm's ease, noise and the run's shift.
+
+    Masking costs 0.05 and deletion 0.1. In `natural`, head 1 of layer 1 wins every paradigm.
+    """
+    trained = word_order(dict.fromkeys(truth, 0.0), seeds, epochs=4, statuses=statuses)
+    rng = np.random.default_rng(2)
+    paradigms = [(name, f"{name}_{n}") for name, size in PHENOMENA.items() for n in range(size)]
+    ease = rng.normal(0, 0.09, len(paradigms))
+    ease -= ease.mean()
+    accuracy, baselines, probe = [], [], []
+    for language in truth:
+        own = truth[language] + ease + rng.normal(0, 0.02, len(paradigms))
+        for _, paradigm in paradigms:
+            baselines += [(language, "shorter", paradigm, shorter)]
+            baselines += [(language, "unigram", paradigm, 0.54)]
+        for seed in range(seeds):
+            if (statuses or {}).get((language, seed), "done") != "done":
+                continue
+            run = (language, "gpt2", seed)
+            final = own + rng.normal(0, 0.004) + (shifts or {}).get((language, seed), 0)
+            cases = [
+                (step, "headline", "intact", 0.5 + (final - 0.5) * (step / 400) ** 0.5)
+                for step in range(0, 401, 100)
+            ]
+            cases.append((400, "apart", "intact", final[:4] - 0.2))
+            if language != "no-function":
+                cases.append((400, "headline", "masked", final - 0.05))
+                cases.append((400, "headline", "deleted", final - 0.1))
+                for (_, paradigm), layer, head in product(paradigms, *map(range, heads)):
+                    special = language == "natural" and (layer, head) == (1, 1)
+                    score = 0.9 if special else rng.uniform(0.1, 0.6)
+                    probe.append((*run, paradigm, layer, head, score, 0.3))
+            for (step, subset, condition, values), score in product(cases, ("sum", "mean")):
+                noisy = (values + rng.normal(0, 0.01, len(values)) - 0.03 * (score == "mean")).clip(
+                    0, 1
+                )
+                accuracy += [
+                    (*run, step, *names, subset, condition, score, value, 0.01, 100)
+                    for names, value in zip(paradigms, noisy.tolist(), strict=False)
+                ]
+    measures = {"share": (0.2, 0.3), "types": (5, 116), "frequency": (200, 5000)}
+    measures |= dict.fromkeys(["association", "next_word", "boundary", "moved"], (0, 1))
+    facts = corpus("ewt", truth, False, measures)
+    facts.pairs = PairFacts(
+        source="blimp", read=6700, headline=5000, apart=400, drops={"paradigm left out": 1300}
+    )
+    facts.parser = ParserFacts(name="a Stanza parser trained on ewt", accuracy={"LAS": 0.781})
+    changes = {
+        "study": "function-words",
+        "contrasts": [("natural", name) for name in list(ACCURACIES)[1:]],
+        "corpora": {"gum": facts},
+        "wals": None,
+    }
+
+    def frame(rows, columns):
+        return pl.DataFrame(rows, schema=columns.split(), orient="row")
+
+    return Findings(
+        trained.summary.model_copy(update=changes),
+        trained.results,
+        frame(
+            accuracy,
+            "language learner seed step phenomenon paradigm subset condition score "
+            "accuracy ties pairs",
+        ),
+        frame(baselines, "language baseline paradigm accuracy"),
+        frame(probe, "language learner seed paradigm layer head score chance"),
+    )

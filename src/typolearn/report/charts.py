@@ -22,8 +22,9 @@ HALF, FULL = 4.0, 8.3  # widths in inches
 def looks(summary: Summary) -> Looks:
     """A language looks the same in every figure of a page."""
     names = dict.fromkeys(name for corpus in summary.corpora.values() for name in corpus.languages)
-    last = sorted(names, key=lambda name: name == "original")
-    return {name: style.look(index) for index, name in enumerate(last)}
+    chosen = {"original": {"color": style.GREY, "marker": "*", "linestyle": "-"}}
+    others = [name for name in names if name not in chosen]
+    return chosen | {name: style.look(index) for index, name in enumerate(others)}
 
 
 def saver(folder: Path, panel: str = "") -> Callable[[Figure | None, str], Markup | None]:
@@ -108,16 +109,21 @@ def differences(
     if not verdicts:
         return None
     figure, axes = style.figure(HALF, height(len(verdicts)) + 0.2)
-    firsts = {first for first, _ in verdicts}
-    name_rows(axes, [b if len(firsts) == 1 else f"{a} − {b}" for a, b in verdicts])
+    firsts, seconds = (list(dict.fromkeys(names)) for names in zip(*verdicts, strict=True))
     if len(firsts) == 1:
-        figure.suptitle(f"{shortened(min(firsts))} minus:", x=0.01, ha="left", size=9)
+        rows, title = seconds, f"{shortened(firsts[0])} minus each of these"
+    elif len(seconds) == 1:
+        rows, title = firsts, f"Each of these minus {shortened(seconds[0])}"
+    else:
+        rows, title = [f"{first} − {second}" for first, second in verdicts], "Planned contrasts"
+    name_rows(axes, rows)
+    figure.suptitle(title, x=0.01, ha="left", size=9)
     mean, low, high = scale * np.array([(v.mean, v.low, v.high) for v in verdicts.values()]).T
-    rows = np.arange(len(verdicts))
+    places = np.arange(len(verdicts))
     colours = [style.BLUE if v.sign else style.GREY for v in verdicts.values()]
     fills = [style.BLUE if v.sign else "white" for v in verdicts.values()]
     axes.axvline(0, color=style.INK, lw=0.8)
-    axes.hlines(rows, low, high, colors=colours, lw=1.6)
-    axes.scatter(mean, rows, s=30, fc=fills, ec=colours, lw=1.2, zorder=3)
+    axes.hlines(places, low, high, colors=colours, lw=1.6)
+    axes.scatter(mean, places, s=30, fc=fills, ec=colours, lw=1.2, zorder=3)
     axes.set_xlabel(label)
     return figure

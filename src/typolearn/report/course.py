@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from typolearn.report import statistics
+from typolearn.report.flags import CLEARLY
 from typolearn.report.layout import count, fixed, plural
 from typolearn.report.panels import Panel
-from typolearn.report.ranking import CLEARLY, Ranking
+from typolearn.report.ranking import Ranking
 from typolearn.report.statistics import Values
 
 MOMENTS = 5  # the paper shows epochs 10, 20, 30, 40 and 50
@@ -77,7 +78,7 @@ class Course:
             text = (
                 "The ranking changes during training: the order by validation loss differs from "
                 f"its last at {changed.sum()} of the {evaluations}"
-                + (f", though {order[min(leaders)]} leads at all" if len(leaders) == 1 else "")
+                + (f", though {order[min(leaders)]} leads throughout" if len(leaders) == 1 else "")
                 + f". The largest reversal is at {self.when(places[at])}, where {order[loser]} is "
                 f"{gap(behind.max())} ahead of {order[winner]} (in {(gaps > 0).sum()} of "
                 f"{plural(int(np.isfinite(gaps).sum()), 'seed')})."

@@ -1,4 +1,4 @@
-"""Everything a training job hands to its report. Plain data, stored as `job.json` and `results.csv`."""
+"""All that a training job hands to its report. Plain data, kept as `job.json` and `results.csv`."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -27,7 +27,7 @@ class PairFacts(BaseModel):
     read: int
     headline: int
     apart: int = 0  # those that turn on a manipulated word
-    drops: dict[str, int] = {}  # by reason
+    drops: dict[str, int] = {}  # by reason; pairs that are kept or set apart are not among them
     score: Literal["sum", "mean"] = "sum"  # which one is the headline
 
 

@@ -7,7 +7,9 @@ from typing import Any
 
 from typolearn.report.layout import plural
 from typolearn.report.panels import Panel, Run
-from typolearn.report.statistics import Values
+from typolearn.report.statistics import Values, student
+
+CLEARLY = 0.03  # a run has learned when its loss is this share below the unigram model's
 
 
 @dataclass(frozen=True)
@@ -48,12 +50,33 @@ def blown_up(panel: Panel) -> list[Flag]:
     return flags
 
 
+def unlearned(runs: list[Run]) -> list[Flag]:
+    reason = "has not clearly beaten the unigram loss"
+    return [Flag(r.facts.language, r.facts.seed, reason) for r in runs if _gain(r) < CLEARLY]
+
+
+def slow(runs: list[Run]) -> list[Flag]:
+    """Catches what no test of outliers can: one bad seed of two, or one bad in every language."""
+    flags = []
+    for run in runs:
+        others = [r for r in runs if r is not run and r.facts.language == run.facts.language]
+        usual = student([_gain(other) for other in others]).mean
+        if usual > CLEARLY and _gain(run) < usual / 2:
+            reason = "gained less than half as much on the unigram loss as its other seeds"
+            flags.append(Flag(run.facts.language, run.facts.seed, reason))
+    return flags
+
+
 def one_each(flags: Iterable[Flag]) -> list[Flag]:
     """The first reason given for each run."""
     first: dict[tuple[str, int], Flag] = {}
     for flag in flags:
         first.setdefault((flag.language, flag.seed), flag)
     return list(first.values())
+
+
+def _gain(run: Run) -> float:
+    return 1 - run.last("test_loss") / (run.last("unigram_test_loss") or math.nan)
 
 
 def _names(runs: list[Run]) -> str:
@@ -94,8 +117,7 @@ def run_rows(
     for run in panel.runs:
         facts, column = run.facts, panel.seeds.index(run.facts.seed)
         rows.append(
-            panel.columns
-            | facts.model_dump(include={"language", "seed", "status", "steps", "folder"})
+            facts.model_dump(include={"language", "seed", "status", "steps", "folder"})
             | {name: float(values[facts.language][column]) for name, values in measures.items()}
             | {"flag": run.trouble or reasons.get((facts.language, facts.seed))}
         )

@@ -8,6 +8,7 @@ from typolearn.report.panels import LEARNERS
 from typolearn.report.wording import listing
 
 _SPLITS = {"files": "as its files are", "document": "by document", "sentence": "by sentence"}
+_KEPT = {"best": "the checkpoint with the lowest validation loss", "last": "the last checkpoint"}
 _TOKENIZERS = {"unigram": "Unigram", "bpe": "byte-level BPE"}
 
 
@@ -81,17 +82,16 @@ def _learner(runs: Sequence[RunFacts]) -> str:
     steps = f"{_span([run.steps for run in runs])} steps"
     epochs = say("{} epoch" + "s" * (values("training.epochs") != [1]), "training.epochs")
     unit = say("blocks of {} tokens", "training.block") or "sentences"
-    shares = all(isinstance(v, float) and v < 1 for v in values("training.warmup"))
     optimizer = join(
         say("peak learning rate {}", "training.learning_rate"),
-        say("warm-up over {} of the steps" if shares else "warm-up {}", "training.warmup"),
+        say("linear warm-up over {} of the steps", "training.warmup"),
         "linear decay",
         say("weight decay {}", "training.weight_decay"),
         say("gradients clipped at norm {}", "training.clip"),
         say("precision {}", "training.precision"),
     )
-    seeds = sorted({run.seed for run in runs})
-    kept = {"best": "the checkpoint with the lowest validation loss", "last": "the last checkpoint"}
+    seeds = [str(seed) for seed in sorted({run.seed for run in runs})]
+    kept = [_KEPT[str(keep)] for keep in values("training.keep")]
     sentences = [
         f"{LEARNERS.get(learner, learner)} was trained from scratch"
         + f", with {model}" * bool(model)
@@ -107,9 +107,8 @@ def _learner(runs: Sequence[RunFacts]) -> str:
             "training.mask_rate",
         )
         * (learner == "bert"),
-        f"Each language was trained with seed{'s' * (len(seeds) > 1)} {listing([*map(str, seeds)])}",
-        f"Results are for {listing([kept.get(str(k), str(k)) for k in values('training.keep')], 'or')}"
-        * bool(values("training.keep")),
+        f"Each language was trained with seed{'s' * (len(seeds) > 1)} {listing(seeds)}",
+        f"Results are for {listing(kept, 'or')}" * bool(values("training.keep")),
     ]
     return " ".join(f"{sentence}." for sentence in sentences if sentence)
 

@@ -74,6 +74,12 @@ class Panel:
         """What tells this panel's rows from another's in a CSV file."""
         return {"corpus": self.corpus_name, "learner": self.learner, **self.swept}
 
+    def own(self, table: pl.DataFrame) -> pl.DataFrame:
+        """The rows that agree with this panel in whichever of its columns they have."""
+        keys = [key for key in self.columns if key in table.columns]
+        wanted = _key(self.columns[key] for key in keys)
+        return _by_run(table, keys).get(wanted, table.clear()) if keys else table
+
     def table(self, languages: Sequence[str], value: Callable[[Run], float]) -> Values:
         """Languages by seeds, with NaN for each run that has no result."""
         seeds = self.seeds

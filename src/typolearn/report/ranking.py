@@ -8,13 +8,12 @@ from itertools import pairwise
 import numpy as np
 
 from typolearn.report import flags, statistics
-from typolearn.report.flags import Flag
+from typolearn.report.flags import CLEARLY, Flag
 from typolearn.report.layout import fixed, percent
 from typolearn.report.panels import Panel, Run
 from typolearn.report.statistics import Values, Verdict
 
 ORIGINAL = "original"  # untouched text varies in order, which alone raises its loss
-CLEARLY = 0.03  # a run has learned when its loss is this share below the unigram model's
 NEGLIGIBLE = 0.0025  # no run is an outlier by less than this share of the loss
 
 Pair = tuple[str, str]
@@ -47,7 +46,7 @@ class Ranking:
 
     @cached_property
     def unigram(self) -> float:
-        return statistics.student([_unigram(run) for run in self._finished]).mean
+        return statistics.student([run.last("unigram_test_loss") for run in self._finished]).mean
 
     @cached_property
     def withheld(self) -> str | None:
@@ -62,7 +61,8 @@ class Ranking:
             )
         if math.isnan(self.unigram) and len(candidates) > 1:
             return "No ranking: there is no unigram loss to show that the learner has learned."
-        if math.isfinite(self.unigram) and np.mean([*map(_has_learned, self._finished)]) < 0.5:
+        unlearned = len(flags.unlearned(self._finished))
+        if math.isfinite(self.unigram) and 2 * unlearned > len(self._finished):
             loss = np.median([run.last("test_loss") for run in self._finished])
             return (
                 f"No ranking: the learner has not clearly beaten a unigram model, which ignores "
@@ -93,7 +93,7 @@ class Ranking:
     @cached_property
     def neighbours(self) -> dict[Pair, Verdict]:
         """Each language against the next. A planned pair keeps the verdict that it has there."""
-        planned = self.contrasts | {(b, a): _reverse(v) for (a, b), v in self.contrasts.items()}
+        planned = self.contrasts | {(b, a): -v for (a, b), v in self.contrasts.items()}
         pairs = list(pairwise(self.order))
         verdicts = planned | self._judge([pair for pair in pairs if pair not in planned])
         return {pair: verdicts[pair] for pair in pairs}
@@ -107,10 +107,7 @@ class Ranking:
     @cached_property
     def flags(self) -> list[Flag]:
         found = flags.blown_up(self.panel)
-        if self.order:
-            reason = "has not clearly beaten the unigram loss"
-            lagging = (run.facts for run in self._finished if not _has_learned(run))
-            found += [Flag(facts.language, facts.seed, reason) for facts in lagging]
+        found += flags.unlearned(self._finished) if self.order else []
         if names := list(self.means):
             table = self._table(names)
             odd = statistics.outliers(table, NEGLIGIBLE * np.nanmedian(table))
@@ -121,23 +118,11 @@ class Ranking:
                     f"where its other seeds average {fixed(others)}"
                 )
                 found.append(Flag(names[row], self.panel.seeds[column], reason))
-        return flags.one_each(found + self._slow())
+        return flags.one_each(found + flags.slow(self._finished))
 
     def unflagged(self) -> "Ranking":
         runs = frozenset((flag.language, flag.seed) for flag in self.flags)
         return Ranking(self.panel, self.planned, runs)
-
-    def _slow(self) -> list[Flag]:
-        """A seed that is bad in every language leaves no residual, and two seeds allow no test."""
-        found = []
-        for run in self._finished:
-            language, seed, unigram = run.facts.language, run.facts.seed, _unigram(run)
-            others = np.delete(self.losses[language], self.panel.seeds.index(seed))
-            usual = unigram - statistics.student(others).mean
-            if usual > CLEARLY * unigram and unigram - run.last("test_loss") < usual / 2:
-                reason = "gained less than half as much on the unigram loss as its other seeds"
-                found.append(Flag(language, seed, reason))
-        return found
 
     @cached_property
     def _finished(self) -> list[Run]:
@@ -159,15 +144,3 @@ class Ranking:
     def _judge(self, pairs: list[Pair]) -> dict[Pair, Verdict]:
         family = [statistics.student(self.losses[a] - self.losses[b]) for a, b in pairs]
         return dict(zip(pairs, statistics.holm(family), strict=True))
-
-
-def _unigram(run: Run) -> float:
-    return run.last("unigram_test_loss")
-
-
-def _has_learned(run: Run) -> bool:
-    return run.last("test_loss") <= (1 - CLEARLY) * _unigram(run)
-
-
-def _reverse(v: Verdict) -> Verdict:
-    return Verdict(-v.mean, v.size, -v.high, -v.low, v.level, v.p, -v.sign)

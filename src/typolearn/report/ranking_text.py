@@ -6,7 +6,7 @@ from typolearn.report import flags, statistics, wording
 from typolearn.report.course import gap
 from typolearn.report.layout import MISSING, fixed
 from typolearn.report.ranking import ORIGINAL, Ranking
-from typolearn.report.wording import listing, ordinal
+from typolearn.report.wording import Table, listing, ordinal
 
 ENGLISH, MIRROR = "vo-nrel-pre", "ov-reln-post"
 
@@ -35,11 +35,11 @@ def findings(ranking: Ranking) -> list[str]:
     sentences = wording.contrast_sentences(
         ranking.contrasts, -1, "has a lower loss", "has a higher loss"
     )
-    close = [f"{a} from {b}" for (a, b), v in ranking.neighbours.items() if v.tested and not v.sign]
+    close = [f"{a} and {b}" for (a, b), v in ranking.neighbours.items() if v.tested and not v.sign]
     if len(close) == len(ranking.neighbours) > 1:
         sentences.append("The seeds cannot tell any language from the next one in the ranking.")
     elif close and len(ranking.order) > 2:
-        sentences.append(f"Among neighbours, the seeds cannot tell {listing(close, 'or')}.")
+        sentences.append(f"Neighbours that the seeds cannot tell apart: {'; '.join(close)}.")
     return sentences
 
 
@@ -59,18 +59,7 @@ def warnings(ranking: Ranking) -> list[str]:
     """Every run that is missing or suspect, and whether the suspects change the answer."""
     sentences = flags.missing(ranking.panel) + [str(flag) for flag in ranking.flags]
     if ranking.flags and ranking.order:
-        other = ranking.unflagged()
-        changes = [
-            f"{a} against {b} becomes “{after}”"
-            for (a, b), verdict in other.contrasts.items()
-            if (after := wording.outcome(verdict, -1))
-            != wording.outcome(ranking.contrasts[a, b], -1)
-        ]
-        if other.order != ranking.order:
-            order = ", ".join(other.order)
-            changes.insert(0, f"the order is {order}" if order else "there is no ranking")
-        effect = "; ".join(changes) or "the order and the planned contrasts come out the same"
-        sentences.append(f"Flagged runs (†) count in every mean and test. Without them, {effect}.")
+        sentences.append(wording.without_flagged(ranking, ranking.unflagged(), -1))
     return sentences
 
 
@@ -108,7 +97,7 @@ def shown(ranking: Ranking) -> list[str]:
     return names + [name for name in ranking.losses if name not in names]
 
 
-def table(ranking: Ranking, seeds: bool = True) -> tuple[list[str], list[list[str]]]:
+def table(ranking: Ranking, seeds: bool = True) -> Table:
     """The header and the cells: rank, language, and then numbers."""
     panel, names = ranking.panel, shown(ranking)
     baseline = panel.corpus.baseline
@@ -134,13 +123,13 @@ def table(ranking: Ranking, seeds: bool = True) -> tuple[list[str], list[list[st
         columns |= flags.seed_columns(panel, values, ranking.flags)
     else:
         columns["seeds"] = [str(estimate.size) for estimate in estimates]
-    return list(columns), [list(row) for row in zip(*columns.values(), strict=True)]
+    return wording.table(columns)
 
 
-def contrast_table(ranking: Ranking) -> tuple[list[str], list[list[str]]]:
+def contrast_table(ranking: Ranking) -> Table | None:
     verdicts = list(ranking.contrasts.values())
     if not any(verdict.tested for verdict in verdicts):
-        return [], []
+        return None
     header = ["planned contrast", "verdict", "difference", f"{wording.level(verdicts)} interval"]
     rows = [
         [

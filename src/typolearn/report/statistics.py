@@ -6,7 +6,7 @@ the two cannot disagree.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -62,6 +62,9 @@ class Verdict:
     level: float  # of the interval
     p: float  # Holm-corrected; NaN if there was too little data for a test
     sign: int  # of the difference, or 0 if it cannot be told from zero
+
+    def __neg__(self) -> "Verdict":
+        return replace(self, mean=-self.mean, low=-self.high, high=-self.low, sign=-self.sign)
 
     @property
     def tested(self) -> bool:

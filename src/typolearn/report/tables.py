@@ -1,6 +1,7 @@
 """Tables to take away: CSV that a spreadsheet will not run, and LaTeX that compiles."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ _LATEX = str.maketrans(
         "±": r"$\pm$",
         "×": r"$\times$",
         "†": r"\dag{}",
+        "–": "--",
         "\n": " ",
         "\r": " ",
     }
@@ -77,6 +79,22 @@ def write_latex(
 ) -> str:
     """Write `tables/NAME.tex` in the output folder, and return that link."""
     return _write(latex(header, rows, align), folder, f"{name}.tex")
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A table for the page, with the link to its LaTeX."""
+
+    header: list[str]
+    rows: list[list[str]]
+    left: int  # how many leading columns hold text
+    link: str
+
+
+def offer(
+    table: tuple[list[str], list[list[str]]] | None, folder: Path, name: str, align: str = "l"
+) -> Offer | None:
+    return table and Offer(*table, len(align), write_latex(*table, folder, name, align))
 
 
 def _defused(texts: pl.Series) -> pl.Series:

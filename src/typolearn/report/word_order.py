@@ -85,12 +85,8 @@ def _panel(ranking: Ranking, looks: charts.Looks, folder: Path) -> dict[str, Any
         "ranked": bool(ranking.order),
         "unigram": ranking.unigram if ranking.order else None,
         "best": panel.runs[0].facts.settings.get("training.keep") != "last",
-        "table": table,
-        "table_links": [tables.write_latex(*table, folder, f"ranking-{panel.slug}", "rl")],
-        "contrasts": contrasts,
-        "contrast_links": [tables.write_latex(*contrasts, folder, f"contrasts-{panel.slug}", "ll")]
-        if tested
-        else [],
+        "table": tables.offer(table, folder, f"ranking-{panel.slug}", "rl"),
+        "contrasts": tables.offer(contrasts, folder, f"contrasts-{panel.slug}", "ll"),
         "level": wording.level(list(tested.values())) if tested else None,
         "losses": save(loss_figures.test_losses(ranking, looks), "test loss"),
         "differences": save(charts.differences(tested, "difference in test loss"), "contrasts"),
@@ -135,8 +131,7 @@ def _overview(rankings: list[Ranking], folder: Path) -> dict[str, Any]:
         if ranked
         else "None of the comparisons has a ranking.",
         "rows": rows,
-        "table": table if ranked else None,
-        "links": [tables.write_latex(*table, folder, "overview")] if ranked else [],
+        "table": tables.offer(table if ranked else None, folder, "overview"),
         "figure": charts.saver(folder)(loss_figures.overview(rankings, languages), "overview"),
     }
 
@@ -163,5 +158,6 @@ def _write_csv(rankings: list[Ranking], summary: Summary, folder: Path) -> dict[
         for (first, second), verdict in ranking.contrasts.items():
             names = {"first": first, "second": second, "verdict": wording.outcome(verdict, -1)}
             rows["contrasts"].append(panel.columns | names | verdict.columns)
-        rows["runs"] += flags.run_rows(panel, ranking.flags, {"test_loss": ranking.losses})
+        runs = flags.run_rows(panel, ranking.flags, {"test_loss": ranking.losses})
+        rows["runs"] += [panel.columns | run for run in runs]
     return {name: tables.write_rows(some, folder, name) for name, some in rows.items()}

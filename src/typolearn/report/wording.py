@@ -2,9 +2,26 @@
 
 import math
 from collections.abc import Sequence
+from typing import Protocol
 
 from typolearn.report.layout import MISSING, fixed
 from typolearn.report.statistics import ALPHA, Verdict
+
+ONE_SEED = (
+    "This order rests on one seed, so it has no interval: another seed could reverse any gap. "
+    "Run three or more before citing it."
+)
+
+Table = tuple[list[str], list[list[str]]]
+Contrasts = dict[tuple[str, str], Verdict]
+
+
+class Judged(Protocol):
+    @property
+    def order(self) -> list[str]: ...
+
+    @property
+    def contrasts(self) -> Contrasts: ...
 
 
 def listing(names: Sequence[str], joint: str = "and") -> str:
@@ -52,13 +69,13 @@ def outcome(verdict: Verdict, predicted: int) -> str:
 
 
 def contrast_sentences(
-    contrasts: dict[tuple[str, str], Verdict], predicted: int, better: str, worse: str
+    contrasts: Contrasts, predicted: int, better: str, worse: str, evidence: str = "The seeds"
 ) -> list[str]:
     """What was found for each language that was predicted to do better than some others."""
     forms = {
         "as predicted": "As predicted, {first} {better} than {others}.",
         "against the prediction": "Against the prediction, {first} {worse} than {others}.",
-        "cannot tell apart": "The seeds cannot tell {first} from {any}.",
+        "cannot tell apart": evidence + " cannot tell {first} from {any}.",
         "too few seeds": "Too few seeds have finished to test {first} against {any}.",
     }
     sentences = []
@@ -73,6 +90,24 @@ def contrast_sentences(
     return sentences
 
 
+def without_flagged(counted: Judged, other: Judged, predicted: int) -> str:
+    """Whether the answer hangs on the flagged runs."""
+    changes = [
+        f"{a} against {b} becomes “{outcome(verdict, predicted)}”"
+        for (a, b), verdict in other.contrasts.items()
+        if outcome(verdict, predicted) != outcome(counted.contrasts[a, b], predicted)
+    ]
+    if other.order != counted.order:
+        order = ", ".join(other.order)
+        changes.insert(0, f"the order is {order}" if order else "there is no ranking")
+    effect = "; ".join(changes) or "the order and the planned contrasts come out the same"
+    return f"Flagged runs (†) count in every mean and test. Without them, {effect}."
+
+
+def table(columns: dict[str, list[str]]) -> Table:
+    return list(columns), [list(row) for row in zip(*columns.values(), strict=True)]
+
+
 def aligned(header: Sequence[str], rows: Sequence[Sequence[str]], left: Sequence[int]) -> str:
     """A table for the terminal. `left` holds the places of the columns of text."""
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
@@ -83,9 +118,3 @@ def aligned(header: Sequence[str], rows: Sequence[Sequence[str]], left: Sequence
         ).rstrip()
         for row in (header, *rows)
     )
-
-
-ONE_SEED = (
-    "This order rests on one seed, so it has no interval and no test: "
-    "another seed could reverse any gap. Run three or more before citing it."
-)
