@@ -11,15 +11,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from typolearn.corpus import schema, spans
+from typolearn.corpus import spans
 from typolearn.corpus.spans import Indices
 
 FIELDS = {"words": 1, "lemmas": 2, "upos": 3, "xpos": 4, "features": 5, "heads": 6, "relations": 7}
 
 _NEWDOC = re.compile(rb"# ?newdoc(?:[ _]+id)?(?: *=(.*)|\s*$)")
+_RANGE_OR_EMPTY_NODE = re.compile(rb"\d+[-.]\d+\t")
 _MOST_DIGITS = 8
 
 
@@ -44,7 +44,10 @@ class Lines:
         ends = breaks[last_breaks]
         starts = np.concatenate([[0], ends[:-1] + 1])
         # Files joined with `cat` have byte-order marks in the middle too.
-        for line in np.flatnonzero(np.isin(codes[starts], (BOM_UTF8[0], ord(" "), ord("\t")))):
+        first = codes.take(starts)
+        for line in np.flatnonzero(
+            (first == BOM_UTF8[0]) | (first == ord(" ")) | (first == ord("\t"))
+        ):
             content = text[starts[line] : ends[line]].removeprefix(BOM_UTF8)
             starts[line] = ends[line] - (len(content.lstrip(b" ")) if content.strip() else 0)
         fields = last_breaks - first_breaks + 1
@@ -61,15 +64,21 @@ class Lines:
 
     def integers(self, starts: Indices, ends: Indices) -> NDArray[np.int32]:
         """The number in each span, or -1 where it holds anything else."""
-        values = np.zeros(len(starts), dtype=np.int32)
-        values[(ends <= starts) | (ends - starts > _MOST_DIGITS)] = -1
-        unread, place = np.flatnonzero(values == 0), 0
+        widths, digits = ends - starts, self.codes.take(starts) - np.uint8(ord("0"))
+        values = digits.astype(np.int32)
+        values[(digits > 9) | (widths > _MOST_DIGITS)] = -1
+        unread, place = np.flatnonzero((widths > 1) & (values >= 0)), 1
         while unread.size:
             at = starts[unread] + place
             digits = self.codes.take(at) - np.uint8(ord("0"))
             values[unread] = np.where(digits < 10, values[unread] * 10 + digits, -1)
             unread, place = unread[(digits < 10) & (at + 1 < ends[unread])], place + 1
         return values
+
+    def with_strange_ids(self, lines: Indices) -> Indices:
+        """Those of the lines that are neither a multi-word range nor an empty node."""
+        starts = self.starts[lines].tolist()
+        return lines[[not _RANGE_OR_EMPTY_NODE.match(self.text, start) for start in starts]]
 
     def field(self, line: int, number: int) -> bytes:
         return self.text[self.starts[line] : self.ends[line]].split(b"\t")[number]
@@ -93,6 +102,8 @@ class Words:
         problems: dict[int, tuple[int, str]] = {}
 
         def refuse(wrong: Indices, problem: str, field: int = 0) -> None:
+            if not wrong.size:
+                return
             for line in wrong[np.unique(paragraph[wrong], return_index=True)[1]].tolist():
                 value = lines.field(line, field).decode()[:20]
                 message = problem.format(value=value, fields=lines.fields[line])
@@ -104,15 +115,9 @@ class Words:
         at = at[complete]
         ids = lines.integers(lines.starts[at], lines.breaks[lines.first_breaks[at]])
         others, at, ids = at[ids < 0], at[ids >= 0], ids[ids >= 0]
-        others_ids = spans.cut(
-            lines.text, lines.starts[others], lines.breaks[lines.first_breaks[others]]
-        )
-        is_range = pc.match_substring_regex(others_ids, r"^\d+[-.]\d+$").cast(pa.int8())
-        refuse(others[schema.numbers(is_range) == 0], "{value!r} is not a word's ID")
-        refuse(
-            others[~np.isin(paragraph[others], paragraph[at], kind="table")],
-            "the sentence has no words",
-        )
+        refuse(lines.with_strange_ids(others), "{value!r} is not a word's ID")
+        sizes = np.bincount(paragraph[at], minlength=paragraph[-1] + 1)
+        refuse(others[sizes[paragraph[others]] == 0], "the sentence has no words")
 
         bounds = _bounds(paragraph[at])
         lengths, breaks = np.diff(bounds), lines.first_breaks[at]

@@ -1,7 +1,8 @@
 """Which of the three tree formats a file is in.
 
 Its first lines decide, since treebanks go by many names (`02-21.10way.clean`, `train.txt`) and
-`.conll` names two formats. The extension speaks only for a file that begins with a mistake.
+`.conll` names two formats. The extension speaks for `.conllu`, and for a file that begins with a
+mistake.
 """
 
 import re
@@ -28,6 +29,8 @@ _FIRST_BYTES = 1 << 16
 
 def of(source: Source) -> str | None:
     """`conllu`, `brackets` or `columns`, each a module of this package; None for other files."""
+    if by_extension(source) == "conllu":
+        return "conllu"
     with source.open() as stream:
         beginning = stream.read(_FIRST_BYTES).decode("utf-8-sig", "replace").replace("\r", "\n")
     found = (name for name, pattern in _BEGINNINGS.items() if pattern.match(beginning))

@@ -47,7 +47,7 @@ class Tally:
     blanks: int = 0
     sentences: int = 0
     counts: Counts = field(default_factory=lambda: np.zeros((1, typology_counts.WIDTH)))
-    vocabulary: Vocabulary = field(default_factory=Vocabulary)
+    vocabularies: list[Vocabulary] = field(default_factory=list)
     orders: Counter[tuple[str, str]] = field(default_factory=Counter)
     drops: schema.Drops = field(default_factory=schema.Drops)
 
@@ -56,7 +56,12 @@ class Tally:
             setattr(self, name, getattr(self, name) + getattr(other, name))
         if other.sentences:
             self.counts = self.counts + other.counts
-            self.vocabulary += other.vocabulary
+        # Joining only parts of like size keeps thousands of small files from costing their square.
+        parts = self.vocabularies
+        for part in other.vocabularies:
+            while parts and len(parts[-1].forms) <= 2 * len(part.forms):
+                part = parts.pop() + part
+            parts.append(part)
         self.drops.merge(other.drops)
 
 
@@ -98,7 +103,7 @@ def tally(
         if part.sentences:
             key = draws.key(seed, total.treebank.name, source.plain_name, total.words, len(words))
             part.counts = typology_counts.count(arcs, key.item() if intervals else None)
-            part.vocabulary = Vocabulary.of(arcs)
+            part.vocabularies = [Vocabulary.of(arcs)]
             part.orders = orders.tally(batch) if word_orders else Counter()
         total.add(part)
     return total
@@ -172,15 +177,16 @@ def _treebank_row(whole: Tally) -> Row:
 
 
 def _language_row(pooled: Tally, treebanks: int, subsample: int) -> Row:
+    vocabulary = sum(pooled.vocabularies, Vocabulary())
     row: Row = {
         "language": pooled.treebank.language,
         "treebanks": treebanks,
         "sentences": pooled.sentences,
         "tokens": typology_counts.tokens(pooled.counts),
-        "types": pooled.vocabulary.types,
+        "types": vocabulary.types,
     }
     for suffix, size in (("", None), ("_subsample", subsample)):
-        for name, ratio in zip(CLASSES, pooled.vocabulary.ratios(size), strict=True):
+        for name, ratio in zip(CLASSES, vocabulary.ratios(size), strict=True):
             row[f"type_ratio_{name}{suffix}"] = None if np.isnan(ratio) else ratio
     measures = typology_counts.measures(pooled.counts)
     for measure in ("entropy", "boundary"):
