@@ -86,6 +86,21 @@ def test_filters(tables):
         pairs.select([transformed[0], transformed[1].slice(1)])
 
 
+def test_a_paradigm_nearly_all_set_apart_goes_whole(tables):
+    slip = (THAT_WHO[0], THAT_WHO[1].replace("SCONJ", "PRON"))
+    table = into("natural", parsed(*[THAT_WHO] * 9, slip, MISREAD), tables)
+    table = table.set_column(0, "paradigm", pa.array(["wh"] * 10 + ["other"]))
+    assert pairs.select([table]).apart.tolist() == [True] * 10 + [False]
+    assert pairs.select([table.slice(7)]).apart.tolist() == [True, True, False, False]
+
+
+def test_a_common_beginning_stays_common_when_phrases_swap(tables):
+    good = "the/DET/2 dog/NOUN/0 near/ADP/5 the/DET/5 big/ADJ/2 red/ADJ/5 cat/NOUN/5"
+    bad = "the/DET/4 big/ADJ/4 red/ADJ/4 cat/NOUN/0 near/ADP/7 the/DET/7 dog/NOUN/4"
+    aligned = pairs.align(parsed((good, bad)))
+    assert aligned.good[function_words.KEYS][0][0] == aligned.bad[function_words.KEYS][0][0]
+
+
 @st.composite
 def trees(draw):
     order = draw(st.permutations(range(draw(st.integers(1, 8)))))

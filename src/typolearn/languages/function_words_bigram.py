@@ -71,10 +71,10 @@ def balanced_map(
     for word in sorted(counts, key=lambda word: (word not in chosen, -counts[word][0], word)):
         if word not in chosen:
             chosen[word] = _choose(room, counts[word][0], chance[word], share)
-        form = chosen[word]
+        filler = chosen[word]
         for count in counts[word]:
-            room[form] -= count
-            form = before[form]
+            room[filler] -= count
+            filler = before[filler]
 
     rest = [word for word in words if word not in chosen]
     edges = np.cumsum(frequencies)

@@ -8,6 +8,7 @@ sentences share take their tags, heads and draws from the good one.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +21,7 @@ from typolearn.languages import function_words, inventory
 from typolearn.languages.function_words import KEYS, FunctionWordLanguage
 from typolearn.languages.language import Language, Tables, apply
 
+_NEARLY_ALL = 0.9
 _SHARED = "shared"
 _INHERITED = ("lemmas", "upos", "xpos", "features", "relations")
 
@@ -84,8 +86,10 @@ def transform(
             found = inventory.find(batch, tables["forms"], language.match) >= 0
             shared = schema.flat(batch, _SHARED).to_numpy(zero_copy_only=False)
             manipulated[schema.sentence_of(schema.offsets(batch))[found & ~shared]] = True
+        elif prepare is None:
+            raise ValueError(f"{language.name} needs the `prepare` that its training text had")
         else:
-            words = _in_other_family(batch, language, tables, prepare or function_words.prepare)
+            words = _in_other_family(batch, language, tables, prepare)
             is_function = np.zeros(len(words.flatten()), dtype=bool)
         result = result.append_column(f"{side}_words", words)
         flags = spans.lists(schema.offsets(result, f"{side}_words"), pa.array(is_function))
@@ -110,7 +114,11 @@ class Selection:
 
 
 def select(transformed: Sequence[pa.Table], authors: bool = False) -> Selection:
-    """What any language drops is dropped from all. The authors set no pairs apart."""
+    """What any language drops is dropped from all. The authors set no pairs apart.
+
+    A paradigm that is nearly all set apart goes whole. Its few other pairs are the tagger's slips,
+    and in a mean over paradigms they would weigh as much as a thousand.
+    """
     names = transformed[0].select(["paradigm", "id"])
     if not all(table.select(["paradigm", "id"]).equals(names) for table in transformed):
         raise ValueError("every language must have the same pairs, in the same order")
@@ -127,6 +135,9 @@ def select(transformed: Sequence[pa.Table], authors: bool = False) -> Selection:
         counts[reason] = int((kept & in_any(column)).sum())
         kept &= ~in_any(column)
     apart = kept & in_any("manipulated") & (not authors)
+    paradigm = schema.numbers(names["paradigm"].combine_chunks().dictionary_encode().indices)
+    nearly_all = np.bincount(paradigm, apart) >= _NEARLY_ALL * np.bincount(paradigm, kept)
+    apart |= kept & nearly_all[paradigm]
     counts |= {"turns on a function word": int(apart.sum()), "kept": int((kept & ~apart).sum())}
     if not counts["kept"]:
         reasons = ", ".join(f"{reason}: {count}" for reason, count in counts.items() if count)
@@ -141,7 +152,7 @@ def _match(
 
     First for the same word, in its place or moved; then for a word that stands in another's place.
     """
-    edits = SequenceMatcher(None, good, bad, autojunk=False).get_opcodes()
+    edits = _edits(good, bad)
     same = {b + i: g + i for kind, g, end, b, _ in edits if kind == "equal" for i in range(end - g)}
     free = sorted(set(range(len(good))) - set(same.values()))
     for b in range(len(bad)):
@@ -160,6 +171,24 @@ def _match(
                         these.remove(twins[-1])
             replaced |= zip(reversed([b for b in those if b not in replaced]), reversed(these))  # noqa: B905
     return same, replaced
+
+
+def _edits(good: list[str], bad: list[str]) -> list[tuple[Any, ...]]:
+    """As difflib's, which by itself may match a common beginning with a phrase that moved."""
+    start = _common_start(good, bad)
+    end = _common_start(good[start:][::-1], bad[start:][::-1])
+    good_end, bad_end = len(good) - end, len(bad) - end
+    middle = SequenceMatcher(None, good[start:good_end], bad[start:bad_end], autojunk=False)
+    return [
+        ("equal", 0, start, 0, start),
+        *((kind, *(start + i for i in places)) for kind, *places in middle.get_opcodes()),
+        ("equal", good_end, len(good), bad_end, len(bad)),
+    ]
+
+
+def _common_start(good: list[str], bad: list[str]) -> int:
+    shorter = min(len(good), len(bad))
+    return next((i for i in range(shorter) if good[i] != bad[i]), shorter)
 
 
 def _heads(good: list[int], bad: list[int], counterpart: dict[int, int]) -> list[int]:

@@ -86,19 +86,21 @@ class _Pool:
     """Distinct candidates of one size, the likelier ones first."""
 
     def __init__(self, names: list[str], codes: NDArray[np.int64]) -> None:
-        rows = {"".join([names[code] for code in row]): row for row in codes.tolist()}
-        self.words = [unicodedata.normalize("NFC", word) for word in rows]
-        self.codes = np.array(list(rows.values()), dtype=np.int64).reshape(-1, codes.shape[1])
-        self.lengths = np.array([len(name) for name in names])[self.codes]
-        self.names = names
+        _, first = np.unique(draws.key(*codes.T), return_index=True)
+        self.names, self.code = names, {name: code for code, name in enumerate(names)}
+        self.slots = np.ascontiguousarray(codes[np.sort(first)].T)
+        self.lengths = np.array([len(name) for name in names], dtype=np.int16)[self.slots]
 
     def nearest(self, model: Segments, length: int) -> Iterator[str]:
         """By length, then by the lengths of the segments, then by the segments in common."""
-        codes = [self.names.index(part) if part in self.names else -1 for part in model]
-        shared = (self.codes[:, : len(model)] == codes).sum(axis=1)
-        shape = abs(self.lengths[:, : len(model)] - [len(part) for part in model]).sum(axis=1)
-        order = np.lexsort((-shared, shape, abs(self.lengths.sum(axis=1) - length)))
-        return (self.words[row] for row in order)
+        distances = np.zeros((3, self.slots.shape[1]), dtype=np.int16)
+        for slot, part in enumerate(model):
+            distances[0] += self.slots[slot] != self.code.get(part, -1)
+            distances[1] += abs(self.lengths[slot] - len(part))
+        distances[2] = abs(self.lengths.sum(axis=0) - length)
+        for row in np.lexsort(distances):
+            word = "".join([self.names[code] for code in self.slots[:, row].tolist()])
+            yield unicodedata.normalize("NFC", word)
 
 
 class _Lexicon:
