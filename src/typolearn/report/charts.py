@@ -22,7 +22,7 @@ HALF, FULL = 4.0, 8.3  # widths in inches
 def looks(summary: Summary) -> Looks:
     """A language looks the same in every figure of a page."""
     names = dict.fromkeys(name for corpus in summary.corpora.values() for name in corpus.languages)
-    chosen = {"original": {"color": style.GREY, "marker": "*", "linestyle": "-"}}
+    chosen = {"original": {"color": style.GREY, "marker": "h", "linestyle": "-"}}
     others = [name for name in names if name not in chosen]
     return chosen | {name: style.look(index) for index, name in enumerate(others)}
 
@@ -31,7 +31,7 @@ def saver(folder: Path, panel: str = "") -> Callable[[Figure | None, str], Marku
     """Saves a figure, if there is one, in files named after what it shows and its panel."""
 
     def save(figure: Figure | None, shows: str) -> Markup | None:
-        return figure and style.save(figure, folder, style.slug(shows, panel), shows)
+        return style.save(figure, folder, style.slug(shows, panel), shows) if figure else None
 
     return save
 
@@ -56,7 +56,9 @@ def legend(figure: Figure, entries: Looks, **overrides: Any) -> None:
     handles = [Line2D([], [], **(look | overrides)) for look in entries.values()]
     longest = max(map(len, entries), default=1)
     columns = max(1, min(len(handles), int(figure.get_figwidth() / (0.55 + 0.065 * longest))))
-    columns = -(-len(handles) // -(-len(handles) // columns))  # rows of equal length
+    rows = -(-len(handles) // columns)
+    columns = -(-len(handles) // rows)  # rows of equal length
+    figure.set_figheight(figure.get_figheight() + 0.18 * max(0, rows - 2))
     figure.legend(
         handles, list(entries), loc="outside lower center", ncols=columns, columnspacing=1.2
     )
@@ -68,7 +70,7 @@ def name_rows(axes: Axes, labels: Sequence[str]) -> None:
     axes.set_ylim(len(labels) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
-    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.grid(axis="x")
 
 
@@ -90,7 +92,7 @@ def seeds(
     rows, columns = np.nonzero(np.isfinite(table))
     spread = min(0.28, 0.08 * (len(numbers) - 1))
     x, y = table[rows, columns], rows + np.linspace(-spread, spread, len(numbers))[columns]
-    runs = [(names[row], numbers[column]) for row, column in zip(rows, columns, strict=True)]
+    runs = [(names[row], numbers[int(column)]) for row, column in zip(rows, columns, strict=True)]
     colours = [looks[name]["color"] for name, _ in runs]
     points = axes.scatter(x, y, s=20 if len(numbers) < 6 else 11, c=colours, lw=0, zorder=3)
     titles = (f"{name}, seed {seed}: {text(v)}" for (name, seed), v in zip(runs, x, strict=True))

@@ -95,7 +95,7 @@ def seed_columns(
     """A table's column for each seed: its value, marked if flagged, or the reason it has none."""
     marked = {(flag.language, flag.seed) for flag in flags}
     lacking = {
-        (run.facts.language, run.facts.seed): run.facts.status.replace("done", "diverged")
+        (run.facts.language, run.facts.seed): run.facts.status.replace("done", "no result")
         for run in panel.runs
         if run.trouble
     }

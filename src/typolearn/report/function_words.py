@@ -79,6 +79,7 @@ def _panel(
     cells = {
         "accuracy": (standing_text.table(standing), "rl"),
         "contrasts": (standing_text.contrast_table(standing), "ll"),
+        "t-tests": (standing_text.t_test_table(standing), "l"),
         "phenomena": (standing_text.phenomenon_table(standing), "l"),
         "checks": (standing_text.check_table(standing), "l"),
         "probe": (heads.table(probed), "l"),
@@ -131,7 +132,7 @@ def _records(standing: Standing, probed: list[heads.Heads]) -> dict[str, list[di
         "contrasts": [
             {"first": second, "second": first, "verdict": wording.outcome(verdict, 1)}
             | (-verdict).columns
-            | {"paradigm_t_test_holm_p": standing.paradigm_tests[first, second].p}
+            | {"paradigm_t_test_holm_p": standing.paradigm_tests[first, second][1]}
             for (first, second), verdict in standing.contrasts.items()
         ],
         "ablations": [

@@ -50,7 +50,8 @@ def curves(course: Course, looks: Looks) -> Figure | None:
     drawn = LineCollection(lines, colors=colours, linestyles=dashes, linewidths=0.7, alpha=0.8)
     style.hover(drawn, [run.name for run in runs])
     axes[0].add_collection(drawn)
-    axes[0].scatter(*np.array([line[-1] for line in lines]).T, s=6, c=colours, lw=0)
+    ends = np.array([line[-1] for line in lines])
+    axes[0].scatter(ends[:, 0], ends[:, 1], s=6, c=colours, lw=0)
     unigrams = [
         r.last("unigram_loss") for r in runs if r.facts.language in course.ranking.comparable
     ]
@@ -159,7 +160,7 @@ def overview(rankings: Sequence[Ranking], languages: Sequence[str]) -> Figure | 
     ranked = [r for r in rankings if r.panel.corpus.baseline in r.order]
     if len(ranked) < 2:
         return None
-    tall = 1.0 + 0.2 * len(ranked) + (0.16 + 0.04 * len(ranked)) * len(languages)
+    tall = 1.2 + (0.16 + 0.04 * len(ranked)) * len(languages)
     figure, axes = style.figure(5.6, tall)
     charts.name_rows(axes, [f"({name})" if name == ORIGINAL else name for name in languages])
     axes.axvline(0, color=style.INK, lw=0.8)

@@ -35,7 +35,7 @@ def software(summary: Summary) -> str:
 
 def _corpus(corpus: CorpusFacts) -> str:
     splits = [
-        f"{count(sentences)} for {split.replace('train', 'training', split == 'train')} "
+        f"{count(sentences)} for {'training' if split == 'train' else split} "
         f"({plural(corpus.words.get(split, 0), 'word')})"
         for split, sentences in corpus.sentences.items()
     ]

@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -45,7 +46,7 @@ def training(standing: Standing, looks: Looks) -> Figure | None:
     for name in names:
         own = [(run, curve) for run, curve in curves if run.facts.language == name]
         for _, curve in own:
-            axes.plot(*zip(*curve.items(), strict=True), c=looks[name]["color"], lw=0.5, alpha=0.45)
+            axes.plot(*zip(*curve.items(), strict=True), c=looks[name]["color"], lw=0.6, alpha=0.6)
         if done := [curve for run, curve in own if not run.trouble]:
             steps = sorted(set.intersection(*map(set, done)))
             means = [np.mean([curve[step] for curve in done]) for step in steps]
@@ -61,14 +62,14 @@ def head_maps(probed: list[Heads]) -> Figure:
     """One seed's runs. Head 3 of one seed has nothing to do with head 3 of another."""
     layers, heads = probed[0].wins.shape
     figure, axes = charts.grid(len(probed), 3, FULL / 3, min(2.3, 0.7 + 0.2 * layers))
-    most = max(run.wins.max() for run in probed)
+    shades = PowerNorm(0.5, 0, max(run.wins.max() for run in probed))  # a single win still shows
     for one, run in zip(axes, probed, strict=True):
         edges = np.arange(heads + 1) - 0.5, np.arange(layers + 1) - 0.5
-        one.pcolormesh(*edges, run.wins, cmap="Blues", vmin=0, vmax=most, ec="white", lw=0.4)
+        one.pcolormesh(*edges, run.wins, cmap="Blues", norm=shades, ec="white", lw=0.4)
         for place in np.argsort(-run.wins, axis=None, kind="stable")[:LEADING]:
             layer, head = divmod(int(place), heads)
             if wins := run.wins[layer, head]:
-                colour = "white" if wins > 0.6 * most else style.INK
+                colour = "white" if shades(wins) > 0.6 else style.INK
                 text = f"{round(wins, 1):g}"
                 one.text(head, layer, text, ha="center", va="center_baseline", size=7, c=colour)
         one.set_xticks(range(0, heads, -(-heads // 6)))

@@ -45,8 +45,8 @@ class Run:
             return f"is unfinished, at step {reached:,} of {facts.steps:,}"
         if facts.status != "done":
             return facts.status + error
-        if not all(map(math.isfinite, self.curve("test_loss").values())):
-            return "diverged (its test loss is not a number)"
+        if not math.isfinite(self.last("test_loss")):
+            return "ended without a finite test loss"
         return None
 
 
@@ -148,5 +148,6 @@ def _curves(rows: pl.DataFrame | None) -> dict[str, Curve]:
     if rows is not None:
         columns = (rows[name].to_list() for name in ("step", "metric", "value"))
         for step, metric, value in sorted(zip(*columns, strict=True), key=lambda row: row[0]):
-            curves.setdefault(metric, {})[step] = math.nan if value is None else value
+            finite = value is not None and math.isfinite(value)
+            curves.setdefault(metric, {})[step] = value if finite else math.nan
     return curves

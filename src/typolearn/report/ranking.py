@@ -131,7 +131,7 @@ class Ranking:
             for run in self.panel.runs
             if run.facts.language in self.comparable
             and not run.trouble
-            and math.isfinite(self._test_loss(run))
+            and (run.facts.language, run.facts.seed) not in self.without
         ]
 
     def _test_loss(self, run: Run) -> float:

@@ -35,11 +35,12 @@ def findings(ranking: Ranking) -> list[str]:
     sentences = wording.contrast_sentences(
         ranking.contrasts, -1, "has a lower loss", "has a higher loss"
     )
-    close = [f"{a} and {b}" for (a, b), v in ranking.neighbours.items() if v.tested and not v.sign]
+    close = [pair for pair, v in ranking.neighbours.items() if v.tested and not v.sign]
+    unsaid = [f"{a} and {b}" for a, b in close if not {(a, b), (b, a)} & {*ranking.contrasts}]
     if len(close) == len(ranking.neighbours) > 1:
         sentences.append("The seeds cannot tell any language from the next one in the ranking.")
-    elif close and len(ranking.order) > 2:
-        sentences.append(f"Neighbours that the seeds cannot tell apart: {'; '.join(close)}.")
+    elif unsaid and len(ranking.order) > 2:
+        sentences.append(f"The seeds cannot tell these neighbours apart: {'; '.join(unsaid)}.")
     return sentences
 
 

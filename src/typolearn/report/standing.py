@@ -61,7 +61,7 @@ class Standing:
     @cached_property
     def phenomena(self) -> dict[str, str]:
         """The phenomenon of each headline paradigm."""
-        found = {}
+        found: dict[str, str] = {}
         for run in self.counted:
             found |= dict(self.rows(run).select("paradigm", "phenomenon").iter_rows())
         return {paradigm: found[paradigm] or "other" for paradigm in sorted(found)}
@@ -148,11 +148,12 @@ class Standing:
         return dict(zip(self._gaps, statistics.holm(family), strict=True))
 
     @cached_property
-    def paradigm_tests(self) -> dict[Pair, Verdict]:
-        """The paper's test. It averages seeds first, and so takes no account of their spread."""
+    def paradigm_tests(self) -> dict[Pair, tuple[float, float]]:
+        """The paper's t, and its corrected p. Seeds are averaged first, so their spread is lost."""
         whole = (gaps[np.isfinite(gaps).all(axis=1)] for gaps in self._gaps.values())
         family = [statistics.student(gaps.mean(axis=0) if len(gaps) else []) for gaps in whole]
-        return dict(zip(self._gaps, statistics.holm(family), strict=True))
+        tests = zip(self._gaps, family, statistics.holm(family), strict=True)
+        return {pair: (estimate.t(), verdict.p) for pair, estimate, verdict in tests}
 
     @cached_property
     def ablated(self) -> dict[tuple[str, str], Values]:

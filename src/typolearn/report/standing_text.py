@@ -1,5 +1,7 @@
 """Minimal-pair results in plain words and table cells. Accuracies are in per cent."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from typolearn.report import flags, statistics, wording
@@ -122,9 +124,19 @@ def contrast_table(standing: Standing) -> Table | None:
             "difference": [wording.signed(-100 * verdict.mean, 1) for verdict in verdicts],
             f"{wording.level(verdicts)} interval": [wording.interval(-v, 1, 100) for v in verdicts],
             "Holm p": [wording.p_value(verdict.p) for verdict in verdicts],
-            "t-test over paradigms, Holm p": [
-                wording.p_value(verdict.p) for verdict in standing.paradigm_tests.values()
-            ],
+        }
+    )
+
+
+def t_test_table(standing: Standing) -> Table | None:
+    tests = standing.paradigm_tests
+    if not tests:
+        return None
+    return wording.table(
+        {
+            "contrast": [f"{second} − {first}" for first, second in tests],
+            f"t({len(standing.phenomena) - 1})": [fixed(-t, 2) for t, _ in tests.values()],
+            "Holm p": [wording.p_value(p) for _, p in tests.values()],
         }
     )
 
@@ -194,7 +206,7 @@ def ablation_table(standing: Standing) -> Table | None:
 
 def manipulation_table(corpus: CorpusFacts) -> Table:
     """The paper's Table 7, as `measures.manipulation` measures it."""
-    measures = {
+    measures: dict[str, tuple[str, Callable[[float | None], str]]] = {
         "share": ("function words", percent),
         "types": ("types", count),
         "frequency": ("each type, per million", count),

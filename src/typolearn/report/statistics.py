@@ -38,6 +38,10 @@ class Estimate:
     def interval(self, alpha: float = ALPHA) -> tuple[float, float]:
         return self.mean - self.margin(alpha), self.mean + self.margin(alpha)
 
+    def t(self) -> float:
+        variance = sum(variance for variance, _ in self.sources)
+        return self.mean / math.sqrt(variance) if variance else math.nan
+
     def p(self) -> float:
         """Two-sided, against a true mean of zero."""
         if not self.sources:
@@ -155,19 +159,20 @@ def outliers(table: Values, least: float = 0.0) -> NDArray[np.bool_]:
     """Which runs of a languages-by-seeds table lie far from what all the other runs predict.
 
     Three seeds say almost nothing about their own spread, so it is pooled over languages. Up to
-    three suspects are set aside in turn, so that they cannot hide one another (Rosner 1983).
+    three suspects are set aside in turn, so that they cannot hide one another, as in Rosner's
+    test. Each one removed shrinks the spread, so those after the first need ten times the evidence.
     A run within `least` of its prediction is never an outlier, however steady the others are.
     """
     remaining = np.isfinite(table)
     flagged = np.zeros_like(remaining)
     rounds = int(np.clip(remaining.sum() // 8, 1, 3))
-    for _ in range(rounds):
+    for later in range(rounds):
         suspect = _most_extreme(table, remaining)
         if suspect is None:
             break
         place, error, p = suspect
         remaining[place] = False
-        if p < FALSE_ALARMS / rounds**2 and abs(error) > least:
+        if p < FALSE_ALARMS / (10 if later else 1) and abs(error) > least:
             flagged = np.isfinite(table) & ~remaining
     return flagged
 

@@ -21,7 +21,7 @@ from xml.etree import ElementTree
 
 import matplotlib
 from markupsafe import Markup
-from matplotlib import font_manager, ticker
+from matplotlib import font_manager, rcsetup, ticker
 from matplotlib.axis import Axis
 from matplotlib.collections import Collection
 from matplotlib.figure import Figure
@@ -49,7 +49,7 @@ def _settings() -> dict[Any, Any]:
         "text.parse_math": False,
         "text.usetex": False,
         "text.color": INK,
-        "axes.prop_cycle": matplotlib.cycler(color=[*COLOURS[1:], INK]),
+        "axes.prop_cycle": rcsetup.cycler(color=[*COLOURS[1:], INK]),
         "axes.titlesize": 9,
         "axes.titlelocation": "left",
         "axes.titley": 1.0,

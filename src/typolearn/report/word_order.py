@@ -1,5 +1,6 @@
 """The word-order study's page, and its answer for the terminal."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -107,29 +108,26 @@ def _overview(rankings: list[Ranking], folder: Path) -> dict[str, Any]:
         place = f" ({ranking.rank(name)})" if name in ranking.order else ""
         return fixed(ranking.from_baseline(name), sign=True) + place
 
-    winners: dict[str, int] = {}
-    for ranking in ranked:
-        winners[ranking.order[0]] = winners.get(ranking.order[0], 0) + 1
+    winners = Counter(ranking.order[0] for ranking in ranked)
     outcomes = ("as predicted", "against the prediction", "cannot tell apart", "too few seeds")
     rows = []
     for ranking in rankings:
         found = [wording.outcome(verdict, -1) for verdict in ranking.contrasts.values()]
         counts = "; ".join(f"{kind}: {found.count(kind)}" for kind in outcomes if kind in found)
-        lead = next(iter(ranking.neighbours.values()), None)
-        lowest = "no ranking" if lead is None else ranking.order[0]
-        lowest += " (no clear lead)" * (lead is not None and lead.sign >= 0)
+        top = next(iter(ranking.neighbours.values()), None)
+        lowest = ranking.order[0] + " (no clear lead)" * (top.sign >= 0) if top else "no ranking"
         doubts = len(ranking.flags) + sum(bool(run.trouble) for run in ranking.panel.runs)
         rows.append((ranking.panel, lowest, counts or MISSING, doubts))
     table = (
         ["language", *(ranking.panel.title for ranking in ranked)],
         [[name, *(cell(ranking, name) for ranking in ranked)] for name in languages],
     )
-    wins = [f"{name} in {n}" for name, n in sorted(winners.items(), key=lambda item: -item[1])]
+    wins = [f"{name} in {n}" for name, n in winners.most_common()]
+    lead = (
+        f"The lowest mean test loss goes to {wording.listing(wins)} of {len(rankings)} comparisons."
+    )
     return {
-        "lead": f"Of {len(rankings)} comparisons, the lowest mean test loss goes to "
-        f"{wording.listing(wins)}."
-        if ranked
-        else "None of the comparisons has a ranking.",
+        "lead": lead if ranked else "None of the comparisons has a ranking.",
         "rows": rows,
         "table": tables.offer(table if ranked else None, folder, "overview"),
         "figure": charts.saver(folder)(loss_figures.overview(rankings, languages), "overview"),
