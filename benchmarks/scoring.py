@@ -37,6 +37,7 @@ def main():
     sentences = table["good"].to_pylist() + table["bad"].to_pylist()
     model, tokenizer = scoring_models.load(options.model, options.device)
     if is_masked(model):
+        tokenizer.batch_encode_plus = tokenizer.__call__  # its name before Transformers 5
         peer = scorer.MaskedLMScorer(model, options.device, tokenizer=tokenizer)
         settings = {"PLL_metric": "within_word_l2r"}
     else:

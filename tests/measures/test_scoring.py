@@ -123,6 +123,16 @@ def test_other_architectures_get_no_shortcut(name, settings):
         scoring.score(model, tokens, block_function=True)
 
 
+def test_a_causal_head_on_a_model_that_looks_ahead_is_refused():
+    with pytest.raises(InputError, match="looks ahead"):
+        scores(tiny("BertLMHeadModel"), ["a b"])
+
+
+def test_another_models_tokenizer_is_refused():
+    with pytest.raises(InputError, match="more tokens than the model's 8"):
+        scores(tiny(vocab_size=8), ["a h"])
+
+
 def test_a_subclass_gets_no_shortcut():
     class GPT2LMHeadModel(transformers.GPT2LMHeadModel):
         def forward(self, *arguments, **options):
@@ -330,6 +340,7 @@ def test_agreement_with_minicons(name, paradigms, data):
     model, tokenizer = scoring_models.load(name, "cpu")
     found = scores(model, sentences, tokenizer)
     if "bert" in name:
+        tokenizer.batch_encode_plus = tokenizer.__call__  # its name before Transformers 5
         peer = scorer.MaskedLMScorer(model, tokenizer=tokenizer)
         options = {"PLL_metric": "within_word_l2r"}
     else:

@@ -16,6 +16,7 @@ from torch import Tensor
 from typolearn.corpus import schema
 from typolearn.errors import InputError
 from typolearn.measures import scoring_layouts as layouts
+from typolearn.measures.scoring_layouts import Batch, Indices
 from typolearn.measures.scoring_mode import device_of, evaluating, linear, positions_at_once
 from typolearn.measures.scoring_tokens import Tokens, tokenize
 
@@ -62,9 +63,11 @@ def score(
             f"cannot block attention in this {type(model).__name__}. "
             f"It works, within any sliding window, in: {', '.join(TRANSPARENT)}."
         )
+    vocabulary = model.get_input_embeddings().weight.shape[0]
+    if tokens.ids.max(initial=0) >= vocabulary:
+        raise InputError(f"the tokenizer has more tokens than the model's {vocabulary:,}")
     budget, attention = positions_at_once(model), None
     if not transparent:
-        vocabulary = model.get_input_embeddings().weight.shape[0]
         budget = min(budget, _PLAIN_LOGITS_AT_ONCE // vocabulary)
     elif model.config._attn_implementation not in ("sdpa", "eager"):
         attention = "sdpa"  # others ignore a dense mask
@@ -76,10 +79,15 @@ def score(
     values = torch.zeros(len(tokens.ids), dtype=torch.float32, device=device)
     done, total = 0, int((tokens.words >= 0).sum())
     with evaluating(model, attention):
+        if layout is layouts.plain:
+            _require_causal(model, vocabulary)
         for batch in layout(tokens, tokens.function & block_function, budget):
-            wanted = _tensor(tokens.ids[batch.targets], device)
-            values[_tensor(batch.targets, device)] = predict(model, batch, wanted)
-            done += len(wanted)
+            # Near a tree's root, thousands of sentences ask for the same few predictions.
+            asked = batch.places * vocabulary + tokens.ids[batch.targets]
+            distinct, which = np.unique(asked, return_inverse=True)
+            predicted = predict(model, batch, *np.divmod(distinct, vocabulary))
+            values[_tensor(batch.targets, device)] = predicted[_tensor(which, device)]
+            done += len(asked)
             if progress:
                 progress(done, total)
     return summarise(tokens, values.cpu().numpy())
@@ -111,16 +119,28 @@ def is_transparent(model: Any, tokens: Tokens) -> bool:
     return bool(fits) and type(model.get_output_embeddings()) is torch.nn.Linear
 
 
-def _predict_plainly(model: Any, batch: layouts.Batch, wanted: Tensor) -> Tensor:
-    ids = _tensor(batch.ids, wanted.device)
+def _require_causal(model: Any, vocabulary: int) -> None:
+    """Some models with a causal head, such as XLNet, see the very token that they predict."""
+    ids = _tensor(vocabulary // 2 + np.array([[0, 1, 2], [0, 1, -1]]), device_of(model))
     logits = model(input_ids=ids, attention_mask=torch.ones_like(ids)).logits
-    logits = logits.flatten(0, 1)[_tensor(batch.places, wanted.device)]
-    return logits.float().log_softmax(1).gather(1, wanted[:, None])[:, 0]
+    first, second = logits[:, :2].float().log_softmax(2)
+    if not torch.allclose(first, second, atol=1e-3, equal_nan=True):
+        raise InputError(
+            f"cannot score with {type(model).__name__}: it looks ahead, but is no ...ForMaskedLM"
+        )
 
 
-def _predict_transparently(model: Any, batch: layouts.Batch, wanted: Tensor) -> Tensor:
+def _predict_plainly(model: Any, batch: Batch, places: Indices, wanted: Indices) -> Tensor:
+    device = device_of(model)
+    ids = _tensor(batch.ids, device)
+    logits = model(input_ids=ids, attention_mask=torch.ones_like(ids)).logits
+    logits = logits.flatten(0, 1)[_tensor(places, device)]
+    return logits.float().log_softmax(1).gather(1, _tensor(wanted[:, None], device))[:, 0]
+
+
+def _predict_transparently(model: Any, batch: Batch, places: Indices, wanted: Indices) -> Tensor:
     """Stop before the output layer, and run that only where a prediction is made."""
-    device, output = wanted.device, model.get_output_embeddings()
+    device, output = device_of(model), model.get_output_embeddings()
     inputs: dict[str, Any] = {"input_ids": _tensor(batch.ids, device)}
     inputs["attention_mask"] = _attention_mask(batch, device)
     if batch.positions is not None:
@@ -133,15 +153,16 @@ def _predict_transparently(model: Any, batch: layouts.Batch, wanted: Tensor) -> 
 
     with output.register_forward_pre_hook(catch):
         model(**inputs)
-    places, source = (_tensor(part, device) for part in np.unique(batch.places, False, True))
-    hidden = caught[0].flatten(0, 1)[places]
-    logits = (hidden[source] * output.weight[wanted]).sum(1)
+    distinct, which = np.unique(places, return_inverse=True)
+    hidden = caught[0].flatten(0, 1)[_tensor(distinct, device)]
+    source, ids = _tensor(which, device), _tensor(wanted, device)
+    logits = (hidden[source] * output.weight[ids]).sum(1)
     if output.bias is not None:
-        logits += output.bias[wanted]
+        logits += output.bias[ids]
     return logits - _log_normalisers(hidden, output)[source]
 
 
-def _attention_mask(batch: layouts.Batch, device: torch.device) -> Tensor:
+def _attention_mask(batch: Batch, device: torch.device) -> Tensor:
     """What is added to attention scores. A blocked token keeps itself, so that no row is empty."""
     free = torch.from_numpy(~batch.blocked).to(device)
     allowed = free[:, :, None] & free[:, None, :]
@@ -166,5 +187,5 @@ def _log_normalisers(hidden: Tensor, output: Any) -> Tensor:
     return torch.stack(parts).logsumexp(0)
 
 
-def _tensor(indices: layouts.Indices, device: torch.device) -> Tensor:
+def _tensor(indices: Indices, device: torch.device) -> Tensor:
     return torch.from_numpy(indices.astype(np.int64)).to(device)

@@ -53,6 +53,8 @@ def tokenize(
     start = [] if masked else [_start_token(model, tokenizer)]
     limit = _longest(model, tokenizer)
     backend = _plain_backend(tokenizer)
+    # Some tokenizers pad with `!`, which in a sentence is only itself.
+    special = [backend.token_to_id(text) for text in tokenizer.all_special_tokens if len(text) > 1]
     given = _listed(sentences)
     flags = None if function is None else _listed(function)
     if flags is not None and list(map(len, flags)) != list(map(len, given)):
@@ -66,7 +68,7 @@ def tokenize(
         inside, sentence = words >= 0, schema.sentence_of(bounds)
         if tokenizer.unk_token_id is not None:
             # A word-level or unigram vocabulary finds "[MASK]" in text as it would any word.
-            ids[inside & np.isin(ids, tokenizer.all_special_ids)] = tokenizer.unk_token_id
+            ids[inside & np.isin(ids, special)] = tokenizer.unk_token_id
         marks = np.zeros_like(ids)
         if flags is not None:
             flat = np.fromiter(chain.from_iterable(flags[part]), bool)
