@@ -27,7 +27,7 @@ By = Annotated[
 ]
 Filters = Annotated[
     Literal["study", "authors", "none"],
-    typer.Option(help="Which pairs count in a function-word language."),
+    typer.Option(help="Which pairs count, once they are put into a language."),
 ]
 ParserFolder = Annotated[
     str | None,

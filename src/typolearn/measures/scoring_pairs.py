@@ -2,14 +2,14 @@
 
 import json
 import re
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
 
-from typolearn.corpus import preparation, schema
+from typolearn.corpus import schema
 from typolearn.corpus.pairs import ParsedPairs
 from typolearn.corpus.parser_config import ParserConfig
 from typolearn.errors import InputError
@@ -18,6 +18,7 @@ from typolearn.languages import pairs as in_language
 from typolearn.languages.function_words import FunctionWordLanguage, NoFunction
 from typolearn.languages.language import Language, Tables
 from typolearn.measures.accuracy import SIDES
+from typolearn.measures.scoring_sets import in_languages, like, prepare_keeping_short
 
 FORMAT = 1
 Filters = Literal["study", "authors", "none"]
@@ -58,7 +59,7 @@ def run_language(model: str) -> RunLanguage | None:
             place = None if folder is None else str(path.parent / Path(folder).expanduser())
             # How a parser is trained has no bearing on using it.
             settings = {key: value for key, value in parser.items() if key != "training"}
-            parser = ParserConfig(**settings | {"folder": place})
+            parser = replace(ParserConfig(**settings), folder=place)
         return RunLanguage(catalog.get(saved["name"], **saved["options"]), saved["tables"], parser)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
@@ -75,7 +76,7 @@ def for_scoring(
 ) -> Prepared:
     """In the language named, else in the run's, else as written."""
     if name is None and run is None:
-        return Prepared(pairs.append_column("subset", pa.repeat("headline", len(pairs))))
+        return Prepared(_all_count(pairs))
     language, tables = _choose(run, name)
     drops = schema.Drops()
     parsed = _parse(pairs, parser or (run and run.parser) or ParserConfig(), drops)
@@ -120,24 +121,18 @@ def _choose(run: RunLanguage | None, name: str | None) -> tuple[Language, Tables
     other = run.language if name is None else catalog.get(name)
     if other.name == run.language.name:
         return run.language, run.tables
-    if not (_has_function_words(other) and _has_function_words(run.language)):
+    if not (isinstance(other, FunctionWordLanguage) and _has_function_words(run.language)):
         return replace(other, seed=run.language.seed), None
-    if type(other).learn is not FunctionWordLanguage.learn:  # type: ignore[attr-defined]
+    if type(other).learn is not FunctionWordLanguage.learn:
         raise InputError(
             f"{other.name!r} needs tables fitted on the training text, and this run has "
             f"only those of {run.language.name!r}"
         )
-    return _like(run.language, other.name), run.tables
+    return like(run.language, other.name), run.tables
 
 
 def _has_function_words(language: Language) -> bool:
     return isinstance(language, FunctionWordLanguage)
-
-
-def _like(language: Language, name: str) -> Language:
-    other = catalog.get(name)
-    shared = {each.name for each in fields(other)} & {each.name for each in fields(language)}
-    return replace(other, **{key: getattr(language, key) for key in shared - {"name"}})
 
 
 def _parse(pairs: pa.Table, config: ParserConfig, drops: schema.Drops) -> ParsedPairs:
@@ -155,35 +150,31 @@ def _in_language(
 ) -> Prepared:
     if not len(parsed):
         raise InputError(f"no minimal pair is left to score ({', '.join(drops.counts)})")
-    prepare = function_words.prepare if _has_function_words(language) else _keeping_short
+    prepare = function_words.prepare if _has_function_words(language) else prepare_keeping_short
     fitted = language.fit([prepare(parsed.good, schema.Drops())]) if tables is None else tables
-    aligned = in_language.align(parsed)
-    pairs, deleted = in_language.transform(aligned, language, fitted, prepare), None
-    if _has_function_words(language):
-        deleted = in_language.transform(aligned, _like(language, "no-function"), fitted)
-    if deleted is None or filters == "none":
-        headline = ~pairs["empty"].to_numpy()
-        apart = np.zeros_like(headline)
-        drops.add("has no form in this language", int((~headline).sum()))
+    if filters == "none":
+        pairs, deleted = _unfiltered(in_language.align(parsed), language, fitted, drops)
     else:
-        # Sentences that are identical in any of the seven languages are so in `no-function`.
-        # So these two give the selection of the whole study, whichever run is scored.
-        selection = in_language.select([pairs, deleted], authors=filters == "authors")
-        headline, apart = selection.headline, selection.apart
-        for reason, count in selection.counts.items():
-            if reason not in ("kept", "turns on a function word"):
-                drops.add(reason, count)
-
-    def chosen(table: pa.Table) -> pa.Table:
-        subset = pa.array(np.where(apart, "apart", "headline"))
-        return table.append_column("subset", subset).filter(headline | apart)
-
-    without = None if deleted is None else chosen(deleted)
-    return Prepared(chosen(pairs), without, " ", language.name, drops, tables is None)
+        ((pairs, deleted),) = in_languages(
+            parsed, [(language, fitted)], filters == "authors", drops
+        )
+    return Prepared(pairs, deleted, " ", language.name, drops, tables is None)
 
 
-def _keeping_short(batch: pa.Table, drops: schema.Drops) -> pa.Table:
-    return preparation.prepare(batch, drops)
+def _unfiltered(
+    aligned: ParsedPairs, language: Language, tables: Tables, drops: schema.Drops
+) -> tuple[pa.Table, pa.Table | None]:
+    pairs = in_language.transform(aligned, language, tables, prepare_keeping_short)
+    kept = ~pairs["empty"].to_numpy()
+    drops.add("empty in this language", int((~kept).sum()))
+    if not _has_function_words(language):
+        return _all_count(pairs.filter(kept)), None
+    deleted = in_language.transform(aligned, like(language, "no-function"), tables)
+    return _all_count(pairs.filter(kept)), _all_count(deleted.filter(kept))
+
+
+def _all_count(pairs: pa.Table) -> pa.Table:
+    return pairs.append_column("subset", pa.repeat("headline", len(pairs)))
 
 
 def _split(pairs: pa.Table) -> ParsedPairs:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from typolearn.corpus import schema
 from typolearn.errors import InputError
 
-Sentences = Sequence[str] | Sequence[Sequence[str]] | pa.Array | pa.ChunkedArray
-Flags = Sequence[Sequence[bool]] | pa.Array | pa.ChunkedArray
+Sentences: TypeAlias = Sequence[str] | Sequence[Sequence[str]] | pa.Array | pa.ChunkedArray
+Flags: TypeAlias = Sequence[Sequence[bool]] | pa.Array | pa.ChunkedArray
 _AT_ONCE = 4096  # sentences; the tokenizer's own result takes about 100 bytes a token
 
 
