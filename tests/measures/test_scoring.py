@@ -299,6 +299,8 @@ def test_masking_equals_a_mask_written_by_hand():
 
 
 def test_a_folder_is_opened_whole_or_refused(tmp_path):
+    with pytest.raises(InputError, match="neither a folder nor"):
+        scoring_models.load(str(tmp_path / "missing"))
     tiny("BertForMaskedLM").save_pretrained(tmp_path)
     with pytest.raises(InputError, match="tokenizer"):
         scoring_models.load(str(tmp_path))

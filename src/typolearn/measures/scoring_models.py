@@ -1,11 +1,11 @@
 """Open a model from a folder or the Hugging Face hub, in a way that cannot run its code."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
-from huggingface_hub.errors import HFValidationError
 from safetensors import SafetensorError
 
 from typolearn.errors import InputError
@@ -16,6 +16,8 @@ def load(name: str, device: str | None = None) -> tuple[Any, Any]:
     place = _device(device)
     if Path(name).exists() and not (Path(name) / "config.json").is_file():
         raise InputError(f"{name}: not a model's folder, since it holds no config.json")
+    if not Path(name).exists() and not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name):
+        raise InputError(f"{name}: neither a folder nor the name of a hub model")
     try:
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
         model, loading = _loader(config).from_pretrained(
@@ -27,8 +29,6 @@ def load(name: str, device: str | None = None) -> tuple[Any, Any]:
             output_loading_info=True,
         )
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    except HFValidationError as error:
-        raise InputError(f"{name}: neither a folder nor the name of a hub model") from error
     except (OSError, ValueError, SafetensorError) as error:
         raise InputError(f"{name}: {str(error).strip().splitlines()[0]}") from error
     # Transformers fills in missing weights at random, and a missing vocabulary with a stub.
