@@ -33,8 +33,10 @@ def test_drawn_tree_sets_follow_the_exact_posterior():
 
 @pytest.mark.slow
 def test_the_flexible_learner_seldom_takes_ga_for_the_subject():
-    found = infer(CORPORA["japanese_case_50"], "flexible_case", precision=0.01)
-    assert found.shares["ga_subject"].value == pytest.approx(0.21, abs=0.03)
+    found = infer(CORPORA["japanese_case_50"], "flexible_case", precision=0.007)
+    share = found.shares["ga_subject"]
+    assert share.value == pytest.approx(0.21, abs=3 * share.error)
+    assert share.error < 0.04
 
 
 def test_samples_are_seeded_parts_of_the_corpus():

@@ -159,6 +159,16 @@ def test_exchanges_between_labels_of_unequal_size_keep_the_posterior():
     assert_close(found, posterior, rates)
 
 
+@pytest.mark.slow
+def test_leaps_between_twin_labels_keep_the_posterior():
+    model, corpus = model_files.load("case_marking"), {"np-ga v": 2, "np-ga np v": 1, "v np-o": 1}
+    problem = inference.pose(corpus, model, "sequence")
+    sampler = Tempering.of(problem)
+    assert len(sampler.leap)
+    posterior, _, rates = enumerated(model, corpus, "sequence")
+    assert_close(inference.converge(problem, sampler, precision=0.002), posterior, rates)
+
+
 def test_likeliest_trees_have_their_posterior_probability():
     model = model_files.load("word_order")
     corpus = {"np np v": 1, "np v": 1, "np v np": 1}

@@ -169,10 +169,11 @@ def _reconsider(
     exchanges: NDArray,
     scratch: tuple[NDArray, NDArray, NDArray, NDArray, NDArray],
     rng: np.random.Generator,
-) -> int:
+) -> tuple[int, float]:
     """Draw a mode and a grammar, each rival with a proposed split (Carlin and Chib's method).
 
-    `scratch` is left holding every choice's chance and split.
+    Also gives the log of the estimated prior density, and leaves every choice's chance and split in
+    `scratch`. A `current` grammar of -1 means that there is no split yet.
     """
     images, jacobians, splits, logs, chances = scratch
     bounds, part_label, part_core, parts, log_prior, prior = layout
@@ -188,7 +189,7 @@ def _reconsider(
             low, high = bounds[part_label[part]], bounds[part_label[part] + 1]
             if high - low == 1:
                 continue
-            held = mode == 0 and parts[current, part_label[part]] == part
+            held = mode == 0 and current >= 0 and parts[current, part_label[part]] == part
             for turn in range(2 if held else 1):
                 split = noise if turn else splits[mode, part]
                 log = _weigh(images[mode], split, part_core[part], low, high, prior, not turn, rng)
@@ -222,7 +223,17 @@ def _reconsider(
         for rule in range(bounds[label], bounds[label + 1]):
             surface[rule] = images[chosen, rule]
             noise[rule] = splits[chosen, parts[current, label], rule]
-    return current
+    return current, peak + np.log(total)
+
+
+@inner
+def _log_ratio(one: NDArray, other: NDArray, roots: NDArray, more: NDArray, less: NDArray) -> float:
+    """How much likelier `one` makes the strings that are in `more` and not in `less`."""
+    log = 0.0
+    for string in range(len(roots)):
+        if more[string] != less[string]:
+            log += (more[string] - less[string]) * np.log(one[roots[string]] / other[roots[string]])
+    return log
 
 
 @kernel
@@ -231,6 +242,7 @@ def run(
     nodes: NDArray,
     layout: Layout,
     exchanges: NDArray,
+    leap: NDArray,
     seen: NDArray,
     chains: Chains,
     scans: int,
@@ -253,11 +265,12 @@ def run(
     visits, spare = np.zeros(len(first) - 1, np.int64), np.zeros(width, np.int64)
     for chain in range(len(seen)):
         inside(first, edges, nodes, chains.surface[chain], values[chain])
-    row = 0
+    row, landing, worth = 0, np.ones((3, width)), np.ones(len(first) - 1)
     for scan in range(scans):
         for rung in range(len(seen)):
             chain = chains.on_rung[rung]
             surface, noise, own = chains.surface[chain], chains.noise[chain], values[chain]
+            density = 0.0
             for _ in range(len(record.counts) // scans if rung == last else 1):
                 grammar = chains.grammar[chain]
                 counts = record.counts[row] if rung == last else spare
@@ -267,7 +280,7 @@ def run(
                     counts[rule] = 0
                 descend(first, edges, nodes, surface, own, visits, counts, rng)
                 redraw(counts, grammar, surface, noise, layout, rng)
-                chains.grammar[chain] = _reconsider(
+                chains.grammar[chain], density = _reconsider(
                     grammar, surface, noise, layout, exchanges, scratch, rng
                 )
                 inside(first, edges, nodes, surface, own)
@@ -285,12 +298,23 @@ def run(
                             if bounds[label + 1] - bounds[label] == 1:
                                 rate = prior.rate_noise / (prior.rate_noise + prior.rate_core)
                             record.rates[rival, label] += chances[mode, rival] * rate
+            if len(leap):
+                moved, split = landing[1], landing[2]
+                log = exchange(leap[0], bounds, surface, landing[0]) - density
+                log += exchange(leap[1], bounds, landing[0], moved)
+                inside(first, edges, nodes, moved, worth)
+                log += _log_ratio(worth, own, roots, seen[rung], seen[0])
+                rival, density = _reconsider(
+                    np.int64(-1), moved, split, layout, exchanges, scratch, rng
+                )
+                if log + density > -rng.standard_exponential():
+                    chains.grammar[chain] = rival
+                    for rule in range(width):
+                        surface[rule], noise[rule] = moved[rule], split[rule]
+                    inside(first, edges, nodes, surface, own)
         for rung in range(scan % 2, last, 2):
-            hot, cold, log = chains.on_rung[rung], chains.on_rung[rung + 1], 0.0
-            for string in range(len(roots)):
-                extra = seen[rung + 1, string] - seen[rung, string]
-                if extra:
-                    log += extra * np.log(values[hot, roots[string]] / values[cold, roots[string]])
+            hot, cold = chains.on_rung[rung], chains.on_rung[rung + 1]
+            log = _log_ratio(values[hot], values[cold], roots, seen[rung + 1], seen[rung])
             chance = 1.0 if log >= 0 else np.exp(log) if log < 0 else 0.0
             record.swaps[rung] += chance
             if rng.random() < chance:

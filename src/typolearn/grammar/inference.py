@@ -145,12 +145,20 @@ def _discord(found: Inference, precision: float, ratio: float) -> str | None:
         return f"they put {name} anywhere from {min(own[name]):.3f} to {max(own[name]):.3f}."
     if agreement.effective_starts < STARTS / 2:
         return "a few of them found nearly all the evidence, so more may lie unfound."
-    trips = [ladder.trips for ladder in found.ladders]
-    if trips and (min(trips) < 1 or sum(trips) < 2 * STARTS):
-        return (
-            "chains do not get from the prior to the posterior, so they may be stuck in one mode."
-        )
+    if found.ladders and not _explored(found):
+        return "chains seldom get from the prior to the posterior, so modes may be misweighted."
     return None
+
+
+def _explored(found: Inference) -> bool:
+    """Whether chains from the prior have had their chance to displace those on the last rung.
+
+    They may never arrive, if the whole corpus has a mode that a small part of it lacks. But what
+    keeps losing to that mode on a small part loses by far more on the whole.
+    """
+    trips = [ladder.trips for ladder in found.ladders]
+    beaten = found.rounds >= _PATIENCE / 2 and all(ladder.reach < 0.3 for ladder in found.ladders)
+    return beaten or (min(trips) >= 1 and sum(trips) >= 2 * STARTS)
 
 
 def _coverage(problem: Problem) -> Inference:

@@ -34,6 +34,7 @@ class Ladder:
     shares: list[float]  # of the corpus that each rung sees
     swap_rates: list[float]
     trips: int  # how often a chain came all the way from the prior
+    reach: float  # the largest share that is now seen by a chain on its way from the prior
 
 
 @dataclass(frozen=True)
@@ -191,7 +192,8 @@ def _with_evidence(
 def _ladder(start: Start, batches: int) -> Ladder:
     arrays = start.arrays
     rates = arrays["swaps"] / batches
-    return Ladder(arrays["ladder"].tolist(), rates.tolist(), int(arrays["trips"][0]))
+    reach = arrays["ladder"][arrays["fresh"][arrays["on_rung"]]].max()
+    return Ladder(arrays["ladder"].tolist(), rates.tolist(), int(arrays["trips"][0]), float(reach))
 
 
 def _drawn(starts: Sequence[Start], name: str, weights: NDArray) -> NDArray[np.int64]:

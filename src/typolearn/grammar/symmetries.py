@@ -4,69 +4,112 @@ They are why a posterior has separate modes: a phrase may hang from one label or
 and the strings cannot tell. They are found by trial, so a user's grammar gets them too.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations, islice, permutations, product
 
 import numpy as np
 from numpy.typing import NDArray
 
 from typolearn.grammar.kernels import inner
+from typolearn.grammar.model import Model
 from typolearn.grammar.starts import Problem
 
-_WIDEST = 4
+_PERMUTED = 4  # the largest group whose every pairing with another is tried
+_PAIRS = 8
 _MOST = 3
 _TRIALS = 2_000
-_HEADER = 4
+_HEADER = 4  # of a row: two labels, the number of pairs, and whether the groups' totals move too
 
 
 def find(problem: Problem) -> NDArray[np.int64]:
-    """Exchanges that commute, so that applying every subset of them gives a closed set of modes.
-
-    A row is two labels, a number of pairs, whether the groups' totals move too, and the pairs.
-    Probabilities are polynomials, so two that agree at a random point agree everywhere.
-    """
-    bounds = problem.model.layout.bounds
-    point = np.random.default_rng(0).uniform(0.3, 1, bounds[-1])
-    point /= np.repeat(np.add.reduceat(point, bounds[:-1]), np.diff(bounds))
-    before = problem.forest.totals(point)
-
-    def image(*rows: NDArray) -> NDArray:
-        moved = point.copy()
-        for row in rows:
-            exchange(row, bounds, moved.copy(), moved)
-        return moved
-
-    def same(one: NDArray, other: NDArray) -> bool:
-        return bool((np.abs(one - other) <= 1e-12 * other).all())
-
+    """Exchanges that commute, so that applying every subset of them gives a closed set of modes."""
+    trial = _Trial(problem)
     found: list[NDArray] = []
-    for row in islice(_candidates(problem), _TRIALS):
+    for row in islice(_candidates(problem.model), _TRIALS):
         if (
             len(found) < _MOST
-            and same(problem.forest.totals(image(row)), before)
-            and all(same(image(row, other), image(other, row)) for other in found)
+            and trial.unchanged(row).all()
+            and all(_same(trial.image(row, one), trial.image(one, row)).all() for one in found)
         ):
             found.append(row)
-    return np.array(found, dtype=np.int64).reshape(-1, _HEADER + 2 * _WIDEST)
+    return _table(found)
 
 
-def _candidates(problem: Problem) -> Iterator[NDArray[np.int64]]:
+def leap(problem: Problem) -> NDArray[np.int64]:
+    """Exchanges that, made together, leave most strings as they were: a Metropolis proposal.
+
+    Two labels with the same rules, such as subject and object, trade their probabilities, while
+    the labels above them trade the rules that use them.
+    """
+    trial, model = _Trial(problem), problem.model
+    pairs = product(_twins(model), islice(_candidates(model), _TRIALS))
+    apart = [rows for rows in islice(pairs, _TRIALS) if not {*rows[0][:2]} & {*rows[1][:2]}]
+    kept = [problem.repeats @ trial.unchanged(*rows) for rows in apart]
+    return _table(apart[int(np.argmax(kept))] if any(kept) else [])
+
+
+class _Trial:
+    """Probabilities are polynomials, so two that agree at a random point agree everywhere."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.forest, self.bounds = problem.forest, problem.model.layout.bounds
+        self.point = np.random.default_rng(0).uniform(0.3, 1, self.bounds[-1])
+        self.point /= np.repeat(np.add.reduceat(self.point, self.bounds[:-1]), np.diff(self.bounds))
+        self.before = self.forest.totals(self.point)
+
+    def image(self, *rows: NDArray) -> NDArray[np.float64]:
+        moved = self.point.copy()
+        for row in rows:
+            exchange(row, self.bounds, moved.copy(), moved)
+        return moved
+
+    def unchanged(self, *rows: NDArray) -> NDArray[np.bool_]:
+        return _same(self.forest.totals(self.image(*rows)), self.before)
+
+
+def _same(one: NDArray, other: NDArray) -> NDArray[np.bool_]:
+    return np.abs(one - other) <= 1e-12 * other
+
+
+def _row(one: int, other: int, ours: Sequence[int], theirs: Sequence[int], totals: bool) -> NDArray:
+    pairs = [rule for pair in zip(ours, theirs, strict=True) for rule in pair]
+    return np.array([one, other, len(ours), totals, *pairs] + [0] * (2 * _PAIRS - len(pairs)))
+
+
+def _table(rows: Sequence[NDArray]) -> NDArray[np.int64]:
+    return np.array(rows, dtype=np.int64).reshape(-1, _HEADER + 2 * _PAIRS)
+
+
+def _candidates(model: Model) -> Iterator[NDArray[np.int64]]:
     """Pair one label's recursive rules, or its other rules, or all of them, with another's."""
-    model, groups = problem.model, []
+    groups = []
     for label, name in enumerate(model.labels):
         own = range(*model.layout.bounds[label : label + 2])
         recursive = tuple(rule for rule in own if name in model.rules[rule].children)
         others = tuple(rule for rule in own if rule not in recursive)
         for group in dict.fromkeys([recursive, others, tuple(own)]):
-            if 0 < len(group) <= _WIDEST:
+            if 0 < len(group) <= _PERMUTED:
                 groups.append((label, group, len(group) < len(own)))
     for (one, ours, our_rest), (other, theirs, their_rest) in combinations(groups, 2):
         if one != other and len(ours) == len(theirs):
             for order, totals in product(permutations(theirs), (False, True)):
                 if (our_rest and their_rest) if totals else len(ours) > 1:
-                    pairs = [rule for pair in zip(ours, order, strict=True) for rule in pair]
-                    padding = [0] * (2 * _WIDEST - len(pairs))
-                    yield np.array([one, other, len(ours), totals, *pairs, *padding])
+                    yield _row(one, other, ours, order, totals)
+
+
+def _twins(model: Model) -> Iterator[NDArray[np.int64]]:
+    """Pair the rules of labels that differ only in name."""
+    shapes = [
+        {
+            tuple("" if child == name else child for child in rule.children): index
+            for index, rule in enumerate(model.rules)
+            if rule.label == name
+        }
+        for name in model.labels
+    ]
+    for (one, ours), (other, theirs) in combinations(enumerate(shapes), 2):
+        if ours.keys() == theirs.keys() and 1 < len(ours) <= _PAIRS:
+            yield _row(one, other, list(ours.values()), [theirs[shape] for shape in ours], False)
 
 
 @inner

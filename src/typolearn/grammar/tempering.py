@@ -29,11 +29,16 @@ MAX_REWEIGHTED = 2_000  # strings; a weight costs their square, and the weights 
 class Tempering:
     problem: Problem
     exchanges: NDArray[np.int64]
+    leap: NDArray[np.int64]
     method = "tempered chains"
 
     @classmethod
     def of(cls, problem: Problem) -> "Tempering":
-        return cls(problem, symmetries.find(problem))
+        exchanges = symmetries.find(problem)
+        # A leap would have to commute with the exchanges, and a model that has those needs none.
+        return cls(
+            problem, exchanges, exchanges[:0] if len(exchanges) else symmetries.leap(problem)
+        )
 
     def advance(self, start: Start) -> Start:
         rng = start.generator()
@@ -74,7 +79,18 @@ class Tempering:
             swaps=np.zeros(len(ladder) - 1),
             trips=np.zeros(1, np.int64),
         )
-        gibbs.run(forest, forest.nodes, layout, self.exchanges, seen, chains, _SCANS, record, rng)
+        gibbs.run(
+            forest,
+            forest.nodes,
+            layout,
+            self.exchanges,
+            self.leap,
+            seen,
+            chains,
+            _SCANS,
+            record,
+            rng,
+        )
         return record
 
     def _batches(self, records: list[gibbs.Record], rng: np.random.Generator) -> list[Batch]:
