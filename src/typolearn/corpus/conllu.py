@@ -30,11 +30,7 @@ def read(
         _check_encoding(text, source, first_line)
         words = Words.of(lines)
         for line, problem in words.problems:
-            message = f"{source.name}:{first_line + line}: {problem}"
-            if not skip_bad:
-                raise InputError(message)
-            drops.add("malformed")
-            drops.malformed.append(message)
+            drops.reject(f"{source.name}:{first_line + line}: {problem}", skip_bad)
         names, begins = [document], []
         for line, name in lines.documents():
             names.append(name or f"{source.name}:{first_line + line}")

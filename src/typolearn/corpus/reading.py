@@ -1,14 +1,16 @@
 """Read a treebank in any of the three formats."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib import import_module
 
 import pyarrow as pa
 
-from typolearn.corpus import formats, spans
+from typolearn.corpus import formats, schema, spans
 from typolearn.corpus.schema import Drops
 from typolearn.corpus.source import Source
 from typolearn.errors import InputError
+
+SENTENCES_AT_ONCE = 10_000
 
 
 def read(source: Source, drops: Drops, skip_bad: bool = False) -> Iterator[pa.Table]:
@@ -27,3 +29,20 @@ def read(source: Source, drops: Drops, skip_bad: bool = False) -> Iterator[pa.Ta
             split = spans.repeated(source.split, len(batch))
             batch = batch.set_column(batch.schema.get_field_index("split"), "split", split)
         yield batch
+
+
+def regrouped(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """Small files joined into batches worth working on, but never two kinds of tree in one."""
+    held: list[pa.Table] = []
+    rows = 0
+    for batch in filter(len, batches):
+        if held and (
+            rows >= SENTENCES_AT_ONCE
+            or schema.has(batch, "node_labels") != schema.has(held[0], "node_labels")
+        ):
+            yield pa.concat_tables(held).combine_chunks()
+            held, rows = [], 0
+        held.append(batch)
+        rows += len(batch)
+    if held:
+        yield pa.concat_tables(held).combine_chunks()

@@ -14,6 +14,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from typolearn import draws
+from typolearn.corpus import spans
+from typolearn.errors import InputError
 
 SPLITS = ("train", "validation", "test")
 
@@ -57,6 +59,13 @@ class Drops:
     def add(self, reason: str, sentences: int = 1) -> None:
         if sentences:
             self.counts[reason] += int(sentences)
+
+    def reject(self, message: str, skip_bad: bool) -> None:
+        """A malformed sentence stops the reading, unless the user has asked to skip such."""
+        if not skip_bad:
+            raise InputError(message)
+        self.add("malformed")
+        self.malformed.append(message)
 
     def merge(self, other: "Drops") -> None:
         self.counts.update(other.counts)
@@ -103,7 +112,7 @@ def places(bounds: NDArray[np.int64]) -> NDArray[np.int64]:
 
 def nested(bounds: NDArray[np.int64], values: Any) -> pa.ListArray:
     """The inverse of `flat` and `offsets`."""
-    return pa.ListArray.from_arrays(bounds.astype(np.int32), values)
+    return spans.lists(bounds, spans.numeric(values) if isinstance(values, np.ndarray) else values)
 
 
 def sentence_keys(batch: pa.Table) -> NDArray[np.uint64]:

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -71,6 +71,14 @@ class FunctionWordLanguage(Language):
             raise InputError(f"{self.name}: draw must be frequency or uniform")
         if self.min_count < 1:
             raise InputError(f"{self.name}: min_count must be 1 or more")
+
+    def anchored(self) -> Language:
+        if self.inventory in ("auto", "paper", "induced"):
+            return self
+        return replace(self, inventory=str(Path(self.inventory).expanduser().absolute()))
+
+    def inputs(self) -> list[str]:
+        return [repr(self._listed())]
 
     def fit(self, training: Iterable[pa.Table]) -> Tables:
         listed = self._listed()
@@ -226,6 +234,10 @@ class RandomDep(FunctionWordLanguage):
 @dataclass(frozen=True, kw_only=True)
 class WithinBoundary(FunctionWordLanguage):
     """A head's function words gather beside it, the outermost ending up innermost."""
+
+    @property
+    def reorders(self) -> bool:
+        return True
 
     def change(self, batch: pa.Table, tables: Tables, found: Found) -> Rewrite:
         bounds = schema.offsets(batch)

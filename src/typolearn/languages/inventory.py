@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from typolearn.corpus import schema, spans
+from typolearn.corpus import preparation, schema, spans
 from typolearn.errors import InputError
 
 TAGS = ("DET", "ADP", "CCONJ", "SCONJ", "AUX")
@@ -22,8 +22,7 @@ Inventory = dict[str, str]
 
 
 def lowercase(word: str) -> str:
-    """Python would give Turkish `İ` an extra dot, and so make two words of `İçin` and `için`."""
-    return unicodedata.normalize("NFC", word).replace("İ", "i").lower()
+    return preparation.lowercase(unicodedata.normalize("NFC", word))
 
 
 def index_in(values: pa.Array, known: Iterable[str]) -> NDArray[np.int32]:

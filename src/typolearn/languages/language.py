@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from typolearn.corpus import schema
+from typolearn.corpus import schema, spans
 
 Tables = dict[str, Any]
 """What a language learns from the training split. Plain JSON, so that it is saved with a run."""
@@ -38,6 +38,19 @@ class Language(ABC):
     name: str
     seed: int = 0
 
+    @property
+    def reorders(self) -> bool:
+        """Whether the distance from the original order means anything."""
+        return self.permutes
+
+    def anchored(self) -> "Language":
+        """With absolute paths in its options, since a worker starts in another folder."""
+        return self
+
+    def inputs(self) -> list[str]:
+        """Whatever it reads beside its options and the corpus, such as a file's text."""
+        return []
+
     def fit(self, training: Iterable[pa.Table]) -> Tables:
         """Read the prepared training split, at most once."""
         return {}
@@ -61,7 +74,7 @@ def apply(batch: pa.Table, rewrite: Rewrite) -> pa.Table:
         elif column == "heads":
             values = _moved_heads(batch, bounds, rewrite.offsets, taken)
         else:
-            values = schema.flat(batch, column).take(taken)
+            values = schema.flat(batch, column).take(spans.numeric(taken))
         if column == "words" and rewrite.forms is not None:
             values = pc.coalesce(rewrite.forms, values)
         field = batch.schema.field(column)

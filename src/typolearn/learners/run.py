@@ -5,6 +5,8 @@ random state, and runs with the same seed are paired across languages.
 """
 
 import math
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -64,6 +66,8 @@ class Run:
 
     def conclude(self) -> None:
         """Go back to the weights that are kept, and read the test split for the only time."""
+        if self.history[-1].metric == "test_loss":
+            return
         with self.update.queue():
             if self.kept:
                 self.learner.load_state_dict(self.kept)
@@ -108,6 +112,14 @@ class Run:
             self.learner.load_state_dict(state["weights"])
             self.update.restore(state["moments"])
             self.update.totals.copy_(state["totals"])
+
+    def adopt(self, saved: Path, history: Sequence[tuple[int, str, float]]) -> None:
+        """Become a run that concluded earlier, from the model that it saved."""
+        model = self.learner.model
+        with self.update.queue():
+            model.load_state_dict(type(model).from_pretrained(saved).state_dict())
+        self.history = [Measurement(*row) for row in history]
+        self.step, self.kept_step = self.steps, self.history[-1].step
 
     def _train(self) -> None:
         seed, training = self.settings.seed, self.settings.training

@@ -64,7 +64,9 @@ class TrainingSettings:
     def __post_init__(self) -> None:
         if self.epochs is None and self.steps is None:
             object.__setattr__(self, "epochs", 10)
-        require(self.epochs is None or self.steps is None, "give training.epochs or .steps, not both")
+        require(
+            self.epochs is None or self.steps is None, "give training.epochs or .steps, not both"
+        )
         for name in ("epochs", "steps", "batch", "block", "evaluations", "threads"):
             value = getattr(self, name)
             require(value is None or value >= 1, f"training.{name} must be at least 1")

@@ -73,6 +73,7 @@ class RunFacts(BaseModel):
     parameters: int | None = None
     seconds: float = 0.0
     device: str | None = None
+    pairs: str | None = None  # names the scores in its folder that belong to this job
 
 
 class Summary(BaseModel):

@@ -1,0 +1,121 @@
+"""Word order on Universal Dependencies trees: which side each relation takes.
+
+Subtrees move whole, so a non-projective sentence comes out projective.
+"""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from typolearn.corpus import schema, spans
+from typolearn.corpus.constituents import Indices
+from typolearn.languages import dependency_rules, punctuation
+from typolearn.languages.arrangement import Forest, arrange
+from typolearn.languages.dependency_rules import Dependent, Kind
+
+KINDS = {
+    relation: kind
+    for kind, relations in {
+        Kind.WORD_PART: "fixed flat goeswith compound clf",
+        Kind.SPECIFIER: "det nummod amod advmod",
+        Kind.MODIFIER: "nmod acl",
+        Kind.BARE_CONJUNCT: "appos",
+        Kind.ADPOSITION: "case",
+        Kind.OBJECT: "obj iobj",
+        Kind.COMPLEMENT: "obl ccomp xcomp advcl compound:prt",
+        Kind.AUXILIARY: "aux cop",
+        Kind.SUBJECT: "nsubj csubj",
+        Kind.MARKER: "mark",
+        Kind.LOOSE: "cc conj expl parataxis discourse vocative dislocated list orphan reparandum dep",
+        Kind.PUNCTUATION: "punct",
+    }.items()
+    for relation in relations.split()
+}
+_DEPENDENTS = [Dependent(kind, crosses) for kind in Kind for crosses in (False, True)]
+
+Choice = Callable[[Indices], NDArray[np.bool_]]
+"""For each of some heads, whether the dependent in question goes before it."""
+
+
+def reorder(
+    batch: pa.Table,
+    before: Mapping[Kind, Choice],
+    directions: Mapping[str, Choice],
+    subject_first: bool | None,
+) -> Indices:
+    """Kinds and relations that are not named keep the side that they have."""
+    bounds, heads = schema.offsets(batch), schema.numbers(schema.flat(batch, "heads"))
+    head = np.where(heads > 0, bounds[schema.sentence_of(bounds)] + heads - 1, -1)
+    words, relations = np.arange(len(head)), schema.flat(batch, "relations")
+    kinds = _kinds(batch, head)
+    goes_before = words < head
+    for kind, choose in before.items():
+        goes_before[kinds == kind] = choose(head[kinds == kind])
+    for name in sorted(directions, key=len):  # so that `nmod:poss` overrides `nmod`
+        named = spans.classified(relations, partial(_is_named, name)) > 0
+        goes_before[named] = directions[name](head[named])
+    crosses = (goes_before != (words < head)) & (head >= 0)
+
+    def rule(crossed: int, family: tuple[int, ...]) -> list[int]:
+        return dependency_rules.order(
+            [_DEPENDENTS[n] for n in family], bool(crossed), subject_first
+        )
+
+    forest = Forest(words, head, 0 * words, 2 * kinds + crosses, crosses.astype(np.int64), words)
+    return punctuation.around(batch, partial(arrange, forest, rule=rule))
+
+
+def _is_named(name: str, relation: str) -> bool:
+    return relation == name or relation.startswith(f"{name}:")
+
+
+def _kinds(batch: pa.Table, head: Indices) -> Indices:
+    """By relation, but for the few words whose relation hides what they are."""
+
+    def marked(column: str, test: Callable[[str], bool]) -> NDArray[np.bool_]:
+        """With a last entry for the head of a root."""
+        if not schema.has(batch, column):
+            return np.zeros(len(head) + 1, dtype=bool)
+        return np.append(spans.classified(schema.flat(batch, column), test) > 0, False)
+
+    def related(name: str) -> NDArray[np.bool_]:
+        return marked("relations", partial(_is_named, name))
+
+    def governs(*wanted: Kind) -> NDArray[np.bool_]:
+        found = np.zeros(len(head) + 1, dtype=bool)
+        found[head[np.isin(kinds[:-1], wanted)]] = True
+        return found
+
+    kinds = spans.classified(
+        schema.flat(batch, "relations"),
+        lambda name: KINDS.get(name) or KINDS.get(name.partition(":")[0], Kind.LOOSE),
+    )
+    kinds, above = np.append(kinds, Kind.LOOSE), np.append(head, -1)
+    verb, adverb = marked("upos", "VERB".__eq__), related("advmod")
+    pronoun = marked("upos", ("PRON", "DET").__contains__)
+    negation = marked("features", lambda features: "Polarity=Neg" in features)
+    negation |= marked("words", "not".__eq__)
+    predicate = verb | governs(Kind.AUXILIARY)
+    kinds[adverb & verb[above]] = Kind.COMPLEMENT
+    kinds[adverb & negation & predicate[above]] = Kind.AUXILIARY
+    kinds[(kinds == Kind.MODIFIER) & pronoun & related("nmod") & ~governs(Kind.ADPOSITION)] = (
+        Kind.SPECIFIER
+    )
+
+    argument = np.isin(kinds, (Kind.OBJECT, Kind.COMPLEMENT, Kind.SUBJECT)) | adverb
+    pro_form = argument & marked("upos", ("PRON", "DET", "ADV").__contains__)
+    kinds[pro_form & marked("features", lambda features: "PronType=Int" in features)] = Kind.LOOSE
+    relative = marked(
+        "features", lambda features: "Rel" in features.partition("PronType=")[2].partition("|")[0]
+    )
+    kinds[pro_form & relative & related("acl")[above]] = Kind.MARKER
+
+    conjunct = related("conj") & ~governs(Kind.MARKER)
+    clause = governs(Kind.SUBJECT, Kind.AUXILIARY)
+    kinds[conjunct & clause] = Kind.CLAUSE_CONJUNCT
+    kinds[conjunct & ~clause & (verb | governs(Kind.ADPOSITION))] = Kind.VERB_CONJUNCT
+    kinds[conjunct & ~clause & ~verb & ~governs(Kind.ADPOSITION)] = Kind.BARE_CONJUNCT
+    return kinds[:-1]

@@ -1,0 +1,118 @@
+"""Where a corpus's sentences come from: the generator, treebanks, or text that Stanza parses."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import pyarrow as pa
+
+from typolearn.corpus import files, formats, generator, reading, text
+from typolearn.corpus import pairs as pair_files
+from typolearn.corpus.schema import Drops
+from typolearn.corpus.source import Source
+from typolearn.errors import InputError
+from typolearn.learners.settings import require
+from typolearn.runner import parsing, stages
+from typolearn.runner.job import TrainingJob
+from typolearn.runner.parsing import Chunk, ReadyParser
+from typolearn.runner.stages import Spread
+from typolearn.runner.storage import Folder
+
+Reader = Callable[[Drops], Iterator[pa.Table]]
+GENERATED_AT_ONCE = 10_000
+CHUNKS_AT_ONCE = 25
+
+
+@dataclass(frozen=True)
+class Given:
+    """What a job names for one corpus. Finding it needs no Ray, so mistakes show at once."""
+
+    paths: list[str]
+    sources: list[Source]  # none for the generator
+    is_text: bool
+    pairs: pa.Table | None  # None also where the generator makes them
+    treebank: list[str]  # to train a parser on
+
+
+@dataclass(frozen=True)
+class Input:
+    source: str  # for reports and messages
+    digest: str  # of the content alone
+    key: str  # of all that reading it depends on
+    readers: Sequence[Reader]
+    parser: ReadyParser | None
+
+
+def find(job: TrainingJob, name: str, paths: list[str]) -> Given:
+    sources, is_text = _sources(paths) if paths else ([], False)
+    require(is_text or not job.corpus.words, f"corpus.words limits raw text, which {name} is not")
+    pairs = None
+    if pair_paths := job.pairs.paths_for(name):
+        pairs = pair_files.read(pair_paths)
+        if job.pairs.sample:
+            pairs = pair_files.sample(pairs, job.pairs.sample)
+    require(not (paths and job.pairs.generate), "pairs.generate suits only the generated corpus")
+    treebank = []
+    if is_text or pairs is not None:
+        parsing.check(job.parser)
+        if job.parser.treebank == "corpus":
+            require(
+                bool(paths) and not is_text,
+                "parser.treebank is `corpus`, but the corpus is no treebank: "
+                "name one with --set parser.treebank=PATH, or null for Stanza's own model",
+            )
+            treebank = paths
+        elif job.parser.treebank:
+            files.find(treebank := [job.parser.treebank])
+    return Given(paths, sources, is_text, pairs, treebank)
+
+
+def ready(job: TrainingJob, given: Given, cache: Folder, spread: Spread) -> Input:
+    skip_bad, parser = job.corpus.on_error == "skip", None
+    needs_parser = partial(parsing.ready, job.parser, given.treebank, skip_bad, cache, spread)
+    if not given.paths:
+        count = job.corpus.generate or 0
+        starts = range(0, count, GENERATED_AT_ONCE)
+        readers = [partial(_generate, at, min(GENERATED_AT_ONCE, count - at)) for at in starts]
+        digest = stages.digest(generator.VERSION, count)
+        return Input("built-in generator", digest, digest, readers, None)
+    if given.is_text:
+        parser = needs_parser()
+        chunks = parsing.parse_text(given.paths, job.corpus.words, parser, cache, spread)
+        starts = range(0, len(chunks), CHUNKS_AT_ONCE)
+        readers = [partial(_read_parsed, chunks[at : at + CHUNKS_AT_ONCE]) for at in starts]
+        digest = stages.digest([chunk.parse for chunk in chunks])
+        key = stages.digest(parser.key, [chunk.name for chunk in chunks])
+    else:
+        readers = [partial(_read, group, skip_bad) for group in stages.groups(given.sources)]
+        digest = stages.digest_of_sources(given.sources)
+        key = stages.digest(digest, [(each.plain_name, each.split) for each in given.sources])
+    return Input(stages.names(given.paths), digest, key, readers, parser)
+
+
+def _sources(paths: list[str]) -> tuple[list[Source], bool]:
+    """Treebanks if there are any, else raw text. Text is known by its extension."""
+    try:
+        sources = files.find(paths)
+        if any(map(formats.of, sources)):
+            return sources, False
+    except InputError as no_treebank:
+        try:
+            sources = files.find(paths, text.EXTENSIONS)
+        except InputError:
+            raise no_treebank from None
+    return sources, all(each.plain_name.lower().endswith(text.EXTENSIONS) for each in sources)
+
+
+def _generate(start: int, count: int, drops: Drops) -> Iterator[pa.Table]:
+    yield generator.sentences(count, start=start)
+
+
+def _read(sources: list[Source], skip_bad: bool, drops: Drops) -> Iterator[pa.Table]:
+    for source in sources:
+        yield from reading.read(source, drops, skip_bad)
+
+
+def _read_parsed(chunks: list[Chunk], drops: Drops) -> Iterator[pa.Table]:
+    for chunk in chunks:
+        yield from chunk.read(drops)

@@ -1,0 +1,143 @@
+"""The keys of a job that trains learners."""
+
+from functools import partial
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from typolearn.corpus.parser_config import ParserConfig
+from typolearn.learners.settings import require
+from typolearn.runner.jobfile import Section, filled
+from typolearn.runner.storage import Folder
+
+MOST_RUNS = 20_000
+
+
+def listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _typed(entries: Any) -> list[Any]:
+    return [{"type": entry} if isinstance(entry, str) else entry for entry in listed(entries)]
+
+
+def _seeds(value: Any) -> Any:
+    if type(value) is int:
+        require(1 <= value <= MOST_RUNS, f"is a count from 1 to {MOST_RUNS:,}, or a list")
+        return list(range(1, value + 1))
+    return value
+
+
+Paths = Annotated[list[str], BeforeValidator(listed), Field(min_length=1)]
+Share = Annotated[float, Field(gt=0, lt=0.5)]
+
+
+class CorpusSettings(Section):
+    path: str | list[str] | dict[str, Paths] | None = None
+    """One corpus; a list of corpora to sweep; or corpora by name, each of one or more PATHs."""
+    generate: Annotated[int, Field(ge=100, le=10**8)] | None = None
+    words: Annotated[int, Field(ge=1)] | None = None
+    """How much of a raw text to parse."""
+    on_error: Literal["stop", "skip"] = "stop"
+    validation: Share = 0.1
+    test: Share = 0.1
+    split_seed: int = 0
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        require(
+            bool(self.path) != bool(self.generate),
+            "needs one source: name a treebank with --set corpus.path=PATH",
+        )
+        return self
+
+
+class PairSettings(Section):
+    path: dict[str, Paths] | Paths | None = None
+    """PATHs for every corpus, or by the name of the corpus."""
+    generate: Annotated[int, Field(ge=1, le=5000)] | None = None
+    sample: Annotated[int, Field(ge=1)] | None = None
+    score: Literal["sum", "mean"] = "sum"
+    filters: Literal["study", "authors"] = "study"
+    every: Annotated[int, Field(ge=1)] = 1
+    probe: bool = True
+
+    def paths_for(self, corpus: str) -> list[str]:
+        if isinstance(self.path, dict):
+            require(corpus in self.path, f"pairs.path: names no pairs for the corpus {corpus!r}")
+            return self.path[corpus]
+        return self.path or []
+
+
+class WalsSettings(Section):
+    path: str | None = None
+    by: Literal["genus", "language", "family"] = "genus"
+
+
+class Resources(Section):
+    cpus: Annotated[int, Field(ge=1)] | None = None
+    gpus: Annotated[int, Field(ge=0)] | None = None
+    runs_per_gpu: Annotated[int, Field(ge=1, le=32)] = 8
+
+
+class Settings(Section):
+    """Checked when swept, since any value here may be a list."""
+
+    tokenizer: dict[str, Any] = Field(default_factory=dict)
+    model: dict[str, Any] = Field(default_factory=dict)
+    training: dict[str, Any] = Field(default_factory=dict)
+
+
+class LearnerEntry(Settings):
+    type: str
+    name: str | None = None
+
+
+class Job(Section):
+    """What the jobs of every study have."""
+
+    name: Annotated[str, Field(pattern=r"^\w[\w .+()-]{0,99}$")]
+    cache: str | None = None
+
+    def resolved(self) -> dict[str, Any]:
+        """With every default, and without any credentials that the cache's URI held."""
+        return self.model_dump(mode="json") | {"cache": self.cache and str(Folder.at(self.cache))}
+
+    def cache_in(self, out: Folder) -> Folder:
+        return Folder.at(self.cache) if self.cache else out / "cache"
+
+
+class TrainingJob(Job, Settings):
+    study: Literal["word-order", "function-words"] = "word-order"
+    corpus: CorpusSettings = Field(default_factory=dict, validate_default=True)  # type: ignore[assignment]
+    languages: Annotated[list[dict[str, Any]], BeforeValidator(_typed), Field(min_length=1)]
+    learners: Annotated[list[LearnerEntry], BeforeValidator(_typed), Field(min_length=1)] = Field(
+        default_factory=lambda: [LearnerEntry(type="gpt2")]
+    )
+    seeds: Annotated[
+        list[Annotated[int, Field(ge=0, lt=2**32)]], BeforeValidator(_seeds), Field(min_length=1)
+    ] = Field(default_factory=lambda: [1, 2, 3])
+    pairs: PairSettings = PairSettings()
+    parser: Annotated[ParserConfig, BeforeValidator(partial(filled, ParserConfig))] = ParserConfig()
+    wals: WalsSettings = WalsSettings()
+    preset: Literal["authors"] | None = None
+    resources: Resources = Resources()
+    checkpoint_seconds: Annotated[float, Field(gt=0)] = 30.0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _preset(cls, given: Any) -> Any:
+        """The authors' choices of language options are made where languages are built."""
+        pairs = given.get("pairs", {})
+        if given.get("preset") == "authors" and isinstance(pairs, dict):
+            return given | {"pairs": {"score": "mean", "filters": "authors"} | pairs}
+        return given
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        require(
+            self.study != "function-words" or bool(self.pairs.path or self.pairs.generate),
+            "pairs: this study is judged on minimal pairs: name them with --set pairs.path=PATH",
+        )
+        require(len(set(self.seeds)) == len(self.seeds), "seeds: lists a seed twice")
+        return self

@@ -1,0 +1,64 @@
+"""An output folder: who may write to it, what its job is, and how far that has come."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from typolearn.errors import InputError
+from typolearn.runner import stages
+from typolearn.runner.storage import Folder
+
+JOB = "job.json"
+REPORT = "report.html"
+RESULTS = "results.csv"
+LOCK = ".lock"
+PACKAGES = ("typolearn", "torch", "transformers", "tokenizers", "accelerate", "ray", "numpy")
+
+
+def versions(*further: str) -> dict[str, str]:
+    return {name: metadata.version(name) for name in (*PACKAGES, *further)}
+
+
+@contextmanager
+def claimed(out: Folder) -> Iterator[None]:
+    """The system drops the lock when its process dies, so a killed job leaves none behind."""
+    if not out.has(JOB):
+        for name in (REPORT, RESULTS, "figures", "tables"):
+            if out.has(name):
+                raise InputError(
+                    f"{out}: has a {name} that is not typolearn's; choose another --out"
+                )
+    Path(out.path).mkdir(parents=True, exist_ok=True)
+    lock = FileLock(Path(out.path, LOCK))
+    try:
+        lock.acquire(timeout=1)
+    except Timeout:
+        raise InputError(
+            f"{out}: another job is running there; wait, or choose another --out"
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def is_busy(out: Folder) -> bool:
+    if not out.has(LOCK):
+        return False
+    try:
+        with FileLock(Path(out.path, LOCK), blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
+def stored_job(out: Folder) -> dict[str, Any]:
+    stored = stages.read_stamped(out, JOB)
+    if not isinstance(stored, dict) or "study" not in stored:
+        doing = "its job is still preparing the data" if is_busy(out) else f"it has no {JOB}"
+        raise InputError(f"{out}: holds no results; {doing}")
+    return stored

@@ -1,0 +1,124 @@
+"""From the runs' folders to `results.csv`, the report and MLflow."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from typolearn.report import page, tables
+from typolearn.report.findings import Findings, RunFacts, Summary
+from typolearn.runner import scores
+from typolearn.runner.output import JOB, REPORT, RESULTS
+from typolearn.runner.state import STATE, State
+from typolearn.runner.storage import Folder
+from typolearn.runner.tracking import Mirror, Tracked
+
+States = Mapping[str, State]
+
+
+class Watcher:
+    """The state of each run. An object store is asked for one listing, and for what has changed."""
+
+    def __init__(self, out: Folder, summary: Summary) -> None:
+        self.out = out
+        self.states = {run.folder: State() for run in summary.runs}
+        self._pairs = {run.folder: run.pairs for run in summary.runs}
+        self._seen: dict[str, int] = {}
+
+    def look(self) -> States:
+        listed = {} if self.out.is_local else (self.out / "models").files()
+        for folder, state in self.states.items():
+            if state.settled:
+                continue
+            if not self.out.is_local:
+                info = listed.get(f"{folder.removeprefix('models/')}/{STATE}")
+                if info is None or (
+                    state.status != "running" and self._seen.get(folder) == info.mtime_ns
+                ):
+                    continue
+                self._seen[folder] = info.mtime_ns
+            self.states[folder] = State.of(self.out / folder, self._pairs[folder])
+        return self.states
+
+
+def title(run: RunFacts) -> str:
+    swept = (f"{key.split('.')[-1]}={value}" for key, value in run.swept.items())
+    return " ".join([run.language, run.learner, *swept, f"seed {run.seed}"])
+
+
+def tracked(summary: Summary, states: States, launch: str | None) -> list[Tracked]:
+    """A run that says it is running, but not in this launch, was killed."""
+    runs = []
+    for run in summary.runs:
+        state = states[run.folder]
+        if state.status == "waiting":
+            continue
+        status = {"done": "FINISHED", "running": "KILLED"}.get(state.status, "FAILED")
+        if state.status == "running" and state.launch == launch:
+            status = "RUNNING"
+        corpus = summary.corpora[run.corpus]
+        identity = {"language": run.language, "learner": run.learner, "seed": run.seed}
+        source = {"corpus": run.corpus, "corpus.hash": corpus.digest}
+        options = {f"language.{k}": v for k, v in corpus.languages[run.language].options.items()}
+        tags = {"outcome": state.error or state.status, "folder": run.folder}
+        parameters = identity | source | options | run.settings
+        if run.pairs:
+            parameters["pairs.hash"] = run.pairs
+        key, metrics = f"{run.folder} {run.pairs or ''}".strip(), state.metrics(run.pairs)
+        runs.append(Tracked(key, title(run), parameters, status, metrics, tags))
+    return runs
+
+
+def updated(summary: Summary, states: States) -> Summary:
+    fields = {"status", "error", "parameters", "seconds", "device"}
+    runs = [
+        run.model_copy(update=states[run.folder].model_dump(include=fields)) for run in summary.runs
+    ]
+    return summary.model_copy(update={"runs": runs})
+
+
+def table(summary: Summary, states: States) -> pl.DataFrame:
+    runs = pl.from_dicts(
+        [
+            {"run": n, "language": run.language, "learner": run.learner, "seed": run.seed}
+            | run.swept
+            for n, run in enumerate(summary.runs)
+        ],
+        infer_schema_length=None,
+    )
+    rows = pl.DataFrame(
+        [
+            (n, *row)
+            for n, run in enumerate(summary.runs)
+            for row in states[run.folder].metrics(run.pairs)
+        ],
+        schema={"run": pl.Int64, "step": pl.Int64, "metric": pl.String, "value": pl.Float64},
+        orient="row",
+    )
+    columns = ["language", "learner", "seed", "step", "metric", "value", *summary.runs[0].swept]
+    return rows.join(runs, on="run", maintain_order="left").select(columns)
+
+
+def publish(out: Folder, summary: Summary, states: States, mirror: Mirror) -> Findings:
+    """The numbers are stored before the report is drawn, so no fault in a figure can lose them."""
+    summary = updated(summary, states)
+    findings = Findings(summary, table(summary, states), **scores.gather(out, summary))
+    out.write(JOB, findings.summary.model_dump_json(indent=1))
+    out.write(RESULTS, tables.csv(findings.results))
+    runs = tracked(summary, states, None)
+    mirror.update(runs, last=True)
+    with out.receiving() as scratch:
+        page.write(findings, scratch)
+        drawn = {path.relative_to(scratch).as_posix() for path in scratch.rglob("*")}
+        if runs:
+            mirror.attach(runs[0].key, scratch / REPORT)
+    forget_stale(out, drawn)
+    return findings
+
+
+def forget_stale(out: Folder, drawn: set[str]) -> None:
+    """Remove figures and tables that an earlier report drew and this one did not."""
+    drawn = {name for name in drawn if "/" in name}
+    for name in set(out.read_json(".drawn.json") or []) - drawn:
+        if ".." not in name:
+            out.remove(name)
+    out.write_json(".drawn.json", sorted(drawn))

@@ -1,0 +1,68 @@
+"""The commands on jobs and output folders, each handed to the study that it concerns."""
+
+from collections.abc import Iterable
+from importlib import import_module
+from typing import Any
+
+from typolearn.errors import InputError, suggest
+from typolearn.runner import jobfile, output
+from typolearn.runner.cluster import Cluster
+from typolearn.runner.progress import Audience, Outcome
+from typolearn.runner.storage import Folder
+
+STUDIES = {"word-order": "training", "function-words": "training"}
+"""Each module has a job class `JOB`, and `run`, `plan`, `report` and `status`."""
+
+
+def run(
+    job: str, out: str | None, changes: Iterable[str], address: str | None, audience: Audience
+) -> tuple[Outcome, Folder]:
+    study, checked, folder = _open(job, out, changes)
+    with Cluster(address, audience.tell) as cluster:
+        return study.run(checked, folder, cluster, audience), folder
+
+
+def plan(job: str, out: str | None, changes: Iterable[str]) -> tuple[list[dict[str, str]], str]:
+    """A row per group of runs, and the estimates. Nothing is written."""
+    study, checked, folder = _open(job, out, changes)
+    return study.plan(checked, folder)
+
+
+def report(out: str, audience: Audience) -> tuple[Outcome, Folder]:
+    folder = Folder.at(out)
+    stored = output.stored_job(folder)
+    return _study(stored["study"]).report(stored, folder, audience), folder
+
+
+def status(out: str) -> list[dict[str, str]]:
+    folder = Folder.at(out)
+    stored = output.stored_job(folder)
+    return _study(stored["study"]).status(stored, folder)
+
+
+def demo(study: str) -> str:
+    """The shipped job that shows a study on built-in data."""
+    demos = {
+        name.removeprefix("demo").lstrip("-") or "word-order": name
+        for name in jobfile.shipped()
+        if name.startswith("demo")
+    }
+    if study not in demos:
+        raise InputError(f"there is no demo of {study!r}. {suggest(study, demos)}")
+    return demos[study]
+
+
+def _open(job: str, out: str | None, changes: Iterable[str]) -> tuple[Any, Any, Folder]:
+    content = jobfile.load(job, changes)
+    try:
+        study = _study(content.get("study", "word-order"))
+        checked = jobfile.check(study.JOB, content)
+    except InputError as error:
+        raise InputError(f"{job}: {error}") from None
+    return study, checked, Folder.at(out or f"out/{checked.name}")
+
+
+def _study(name: Any) -> Any:
+    if not isinstance(name, str) or name not in STUDIES:
+        raise InputError(f"study: unknown study {name!r}. {suggest(str(name), STUDIES)}")
+    return import_module(f"typolearn.runner.{STUDIES[name]}")

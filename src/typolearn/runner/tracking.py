@@ -1,0 +1,174 @@
+"""The driver's mirror of an output folder in MLflow. The folder stays the record.
+
+Mirroring compares before it writes, so a resumed job continues the same MLflow runs, and what an
+unreachable server missed is filled in the next time.
+"""
+
+import logging
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from typolearn.runner import stages
+from typolearn.runner.storage import Folder
+
+QUIET = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+}
+IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "20"}
+KEY = "typolearn.key"
+NOTE = "mlflow.note.content"
+RETRY_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Tracked:
+    """One MLflow run, as it should be by now."""
+
+    key: str
+    name: str
+    parameters: Mapping[str, Any]
+    status: str  # RUNNING, FINISHED, FAILED or KILLED
+    metrics: Sequence[tuple[int, str, float]]
+    tags: Mapping[str, str]
+
+
+@dataclass
+class _Known:
+    id: str
+    status: str
+    logged: set[tuple[int, str]] | None
+
+
+def home(out: Folder) -> Path:
+    """Where the default database lies. SQLite cannot live in an object store."""
+    if out.is_local:
+        return Path(out.path)
+    return Path.home() / ".local" / "share" / "typolearn" / stages.digest(str(out))
+
+
+def server() -> str | None:
+    return os.environ.get("MLFLOW_TRACKING_URI") or None
+
+
+def database(out: Folder) -> str:
+    from sqlalchemy import URL
+
+    return URL.create("sqlite", database=str(home(out) / "mlflow.db")).render_as_string()
+
+
+def without_password(uri: str) -> str:
+    parts = urlsplit(uri)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+
+
+class Mirror:
+    def __init__(self, out: Folder, experiment: str, warn: Callable[[str], None]) -> None:
+        os.environ.update(QUIET | {k: v for k, v in IMPATIENT.items() if k not in os.environ})
+        self.out, self.experiment, self.warn = out, experiment, warn
+        self.client: Any = None
+        self.known: dict[str, _Known] = {}
+        self.retry_at = 0.0
+
+    def update(self, runs: Iterable[Tracked], last: bool = False) -> None:
+        """After a failure the server is left alone for a while, unless this is the last chance."""
+        if last or time.monotonic() >= self.retry_at:
+            with self._surviving():
+                for run in runs:
+                    self._update(run)
+
+    def attach(self, key: str, report: Path) -> None:
+        """MLflow has artifacts only on runs. One run holds the report, and the experiment links it."""
+        if self.client is not None and key in self.known:
+            with self._surviving():
+                run = self.known[key].id
+                self.client.log_artifact(run, str(report))
+                link = f"#/experiments/{self.id}/runs/{run}/artifacts/{report.name}"
+                self.client.set_experiment_tag(self.id, NOTE, f"[Open the report]({link})")
+
+    def page(self) -> str:
+        """Where MLflow's interface lists this job's runs."""
+        with self._surviving():
+            self._connect()
+            return f"#/experiments/{self.id}/runs"
+        return ""
+
+    @contextmanager
+    def _surviving(self) -> Iterator[None]:
+        """Whatever is wrong with tracking, training goes on. Its message may hold a password."""
+        try:
+            yield
+        except Exception as error:
+            if not self.retry_at:
+                self.warn(
+                    f"MLflow failed ({type(error).__name__}). No result is lost: "
+                    "the next `typolearn run` or `report` fills in what it misses."
+                )
+            self.client, self.retry_at = None, time.monotonic() + RETRY_SECONDS
+
+    def _connect(self) -> None:
+        import mlflow
+
+        for name in ("mlflow", "alembic", "urllib3"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
+        artifacts = None
+        if not server():
+            home(self.out).mkdir(parents=True, exist_ok=True)
+            artifacts = (home(self.out) / "mlflow-artifacts").as_uri()
+        client = mlflow.MlflowClient(server() or database(self.out))
+        experiment = client.get_experiment_by_name(self.experiment)
+        if experiment is None:
+            kind = {"mlflow.experimentKind": "custom_model_development"}
+            self.id = client.create_experiment(self.experiment, artifacts, kind)
+        else:
+            self.id = experiment.experiment_id
+            if experiment.lifecycle_stage == "deleted":
+                client.restore_experiment(self.id)
+        self.known, token = {}, None
+        while True:
+            page = client.search_runs([self.id], max_results=1000, page_token=token)
+            for run in page:
+                if KEY in run.data.tags:
+                    self.known[run.data.tags[KEY]] = _Known(run.info.run_id, run.info.status, None)
+            if not (token := page.token):
+                break
+        self.client = client
+
+    def _update(self, run: Tracked) -> None:
+        if self.client is None:
+            self._connect()
+        from mlflow.entities import Metric, Param, RunTag
+
+        client, known = self.client, self.known.get(run.key)
+        if known is None:
+            created = client.create_run(self.id, tags={KEY: run.key}, run_name=run.name)
+            known = self.known[run.key] = _Known(created.info.run_id, "RUNNING", None)
+        if known.status == run.status == "FINISHED":
+            return
+        if known.logged is None:
+            data = client.get_run(known.id).data
+            missing = [Param(k, str(v)) for k, v in run.parameters.items() if k not in data.params]
+            client.log_batch(known.id, params=missing)
+            history = (client.get_metric_history(known.id, name) for name in data.metrics)
+            known.logged = {(point.step, point.key) for points in history for point in points}
+        now = int(time.time() * 1000)
+        fresh = (row for row in run.metrics if row[:2] not in known.logged)
+        while rows := list(islice(fresh, 1000)):
+            client.log_batch(known.id, [Metric(key, value, now, step) for step, key, value in rows])
+            known.logged.update(row[:2] for row in rows)
+        if known.status != run.status:
+            client.log_batch(known.id, tags=[RunTag(*tag) for tag in run.tags.items()])
+            if run.status == "RUNNING":
+                client.update_run(known.id, status=run.status)
+            else:
+                client.set_terminated(known.id, run.status)
+            known.status = run.status

@@ -1,0 +1,205 @@
+"""A job that trains learners, from its settings to its report."""
+
+import threading
+import uuid
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from typolearn.corpus import wals
+from typolearn.languages import word_order
+from typolearn.report import page
+from typolearn.report.findings import CorpusFacts, RunFacts, Summary, WalsFacts
+from typolearn.runner import estimate, inputs, output, results, runs, sweep, trials
+from typolearn.runner.cluster import Cluster
+from typolearn.runner.job import TrainingJob
+from typolearn.runner.progress import Audience, Outcome, Pace, Progress
+from typolearn.runner.results import States, Watcher
+from typolearn.runner.runs import Assignment
+from typolearn.runner.storage import Folder
+from typolearn.runner.tracking import Mirror
+
+JOB = TrainingJob
+plan = estimate.plan
+POLL_SECONDS = 2.0
+
+
+def run(job: TrainingJob, out: Folder, cluster: Cluster, audience: Audience) -> Outcome:
+    swept = sweep.expand(job)
+    given = {name: inputs.find(job, name, paths) for name, paths in swept.corpora.items()}
+    frequencies = _wals(job)
+    threads = max(cell.settings.training.threads for cell in swept.cells)
+    with output.claimed(out):
+        if job.resources.cpus or job.resources.gpus or threads > 1:
+            trials.slots_for(job.resources, threads, cluster.capacity())
+        assignments, corpora = runs.prepare(job, swept, given, job.cache_in(out), cluster.spread)
+        for name, corpus in corpora.items():
+            _tell_drops(name, corpus, audience)
+        summary = _summary(job, assignments, corpora)
+        summary.wals = frequencies
+        out.write(output.JOB, summary.model_dump_json(indent=1))
+        watcher, mirror = Watcher(out, summary), Mirror(out, job.name, audience.tell)
+        states = watcher.look()
+        if missing := [each for each in assignments if not states[each.folder].settled]:
+            slots = trials.slots_for(job.resources, threads, cluster.capacity())
+            launch = uuid.uuid4().hex[:12]
+            where = f"{min(slots.count, len(missing))} {'GPU' if slots.gpu else 'CPU'} workers"
+            audience.tell(f"Training {len(missing)} of {len(assignments)} runs on {where}")
+            # An earlier launch's results would pass for this one's if it is cut short.
+            for name in (output.REPORT, output.RESULTS):
+                out.remove(name)
+            watch = _watch(watcher, missing, launch, audience)
+            try:
+                with (
+                    _repeating(watch),
+                    _repeating(lambda: mirror.update(results.tracked(summary, states, launch))),
+                ):
+                    errors = trials.train(job, missing, slots, out, launch)
+            except BaseException:
+                cluster.close()
+                mirror.update(results.tracked(summary, watcher.look(), None), last=True)
+                raise
+            cluster.close()
+            watch()
+            _note_failures(out, states, errors)
+        audience.tell("Writing the report")
+        return _conclude(out, summary, states, mirror)
+
+
+def report(stored: dict[str, Any], out: Folder, audience: Audience) -> Outcome:
+    summary = Summary.model_validate(stored)
+    mirror = Mirror(out, summary.name, audience.tell)
+    with output.claimed(out):
+        return _conclude(out, summary, Watcher(out, summary).look(), mirror)
+
+
+def status(stored: dict[str, Any], out: Folder) -> list[dict[str, str]]:
+    summary = Summary.model_validate(stored)
+    states, busy = Watcher(out, summary).look(), output.is_busy(out)
+    rows = []
+    for each in summary.runs:
+        state = states[each.folder]
+        losses = [value for _, metric, value in state.history if metric == "validation_loss"]
+        rows.append(
+            {
+                "run": results.title(each),
+                "status": "stopped" if state.status == "running" and not busy else state.status,
+                "steps": f"{state.step}/{each.steps}",
+                "validation loss": f"{losses[-1]:.4f}" if losses else "",
+                "folder": each.folder,
+                "error": state.error or "",
+            }
+        )
+    return rows
+
+
+def _wals(job: TrainingJob) -> WalsFacts | None:
+    path, by = job.wals.path, job.wals.by
+    if path is None:
+        return None
+    counts = wals.order_counts(path, by) | wals.clause_order_counts(path, by)
+    unit = {"genus": "genera", "language": "languages", "family": "families"}[by]
+    return WalsFacts.model_validate({"unit": unit, "counts": counts})
+
+
+def _summary(
+    job: TrainingJob, assignments: list[Assignment], corpora: dict[str, CorpusFacts]
+) -> Summary:
+    first = next(iter(corpora.values()))
+    own = [corpus.baseline for corpus in corpora.values() if corpus.baseline]
+    if job.study == "word-order":
+        contrasts = word_order.contrasts(list(first.languages), own)
+    else:
+        contrasts = [("natural", name) for name in first.languages if name != "natural"]
+    return Summary(
+        name=job.name,
+        study=job.study,
+        job=job.resolved(),
+        versions=output.versions(),
+        contrasts=[pair for pair in contrasts if set(pair) <= set(first.languages)],
+        corpora=corpora,
+        runs=[
+            RunFacts(
+                corpus=each.cell.corpus,
+                language=each.cell.language,
+                learner=each.cell.learner,
+                seed=each.cell.settings.seed,
+                swept=each.cell.swept,
+                settings=sweep.flatten(each.cell.settings),
+                folder=each.folder,
+                status="waiting",
+                steps=each.steps,
+                pairs=each.pairs_key,
+            )
+            for each in assignments
+        ],
+    )
+
+
+def _tell_drops(name: str, corpus: CorpusFacts, audience: Audience) -> None:
+    for line in corpus.malformed:
+        audience.tell(f"Skipped {line}")
+    kept = ", ".join(f"{count:,} {split}" for split, count in corpus.sentences.items())
+    dropped = "; ".join(f"{count:,} {reason}" for reason, count in corpus.drops.items())
+    audience.tell(f"{name}: {kept} sentences. Dropped: {dropped or 'none'}")
+
+
+def _watch(
+    watcher: Watcher, missing: list[Assignment], launch: str, audience: Audience
+) -> Callable[[], None]:
+    weights = {each.folder: (each.work, each.steps) for each in missing}
+    total, pace = sum(work for work, _ in weights.values()), Pace()
+
+    def watch() -> None:
+        states = watcher.look()
+        statuses = {
+            folder: state.status if state.settled or state.launch == launch else "waiting"
+            for folder, state in states.items()
+        }
+        done = sum(
+            work
+            * (states[folder].step / steps if statuses[folder] in ("waiting", "running") else 1)
+            for folder, (work, steps) in weights.items()
+        )
+        share = done / total
+        audience.show(Progress(share, Counter(statuses.values()), pace.seconds_left(share)))
+
+    return watch
+
+
+@contextmanager
+def _repeating(look: Callable[[], None]) -> Iterator[None]:
+    """Beside the main thread, which Tune holds. A store that is down is tried again next time."""
+    stop = threading.Event()
+
+    def repeat() -> None:
+        while not stop.wait(POLL_SECONDS):
+            with suppress(OSError):
+                look()
+
+    thread = threading.Thread(target=repeat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
+
+
+def _note_failures(out: Folder, states: States, errors: Mapping[str, str]) -> None:
+    for folder, state in states.items():
+        if not state.settled and state.status != "failed":
+            state.status, state.error = "failed", errors.get(folder, "it was never started")
+            with suppress(OSError):
+                state.save(out / folder)
+
+
+def _conclude(out: Folder, summary: Summary, states: States, mirror: Mirror) -> Outcome:
+    findings = results.publish(out, summary, states, mirror)
+    failures = {
+        results.title(each): each.error or "its loss diverged"
+        for each in findings.summary.runs
+        if each.status in ("failed", "diverged")
+    }
+    return Outcome(page.headline(findings), failures)
