@@ -32,7 +32,9 @@ def strings(
     ] = None,
     min_age: Annotated[str | None, typer.Option(help="The child's, as months or '1;6'.")] = None,
     max_age: Annotated[str | None, typer.Option(help="Includes the whole of that month.")] = None,
-    longest: Annotated[int, typer.Option(min=1, help="Leave out longer strings.")] = 12,
+    longest: Annotated[
+        int | None, typer.Option(min=1, help="In tokens: 12 from transcripts, 5 from treebanks.")
+    ] = None,
     seed: Annotated[int, typer.Option(help="For a counterfactual language.")] = 0,
     skip_bad: Annotated[
         bool, typer.Option("--skip-bad", help="Count a treebank's malformed sentences and go on.")
@@ -55,9 +57,7 @@ def strings(
         speakers=tuple(speaker or ()),
         min_age=None if min_age is None else months(min_age),
         max_age=None if max_age is None else months(max_age),
-        language=catalog.get(language, **{"seed": seed} if seed else {})
-        if language and not spoken
-        else None,
+        language=catalog.get(language, seed=seed) if language and not spoken else None,
         skip_bad=skip_bad,
     )
     found = count_all(sources, options)

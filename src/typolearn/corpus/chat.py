@@ -87,7 +87,9 @@ def read(source: Source) -> Transcript:
     return Transcript(
         languages=tuple(header.languages),
         roles={one.code: one.role for one in people},
-        names=frozenset(name for one in people for name in (one.name, *one.name.split("_")) if name),
+        names=frozenset(
+            name for one in people for name in (one.name, *one.name.split("_")) if name
+        ),
         children=frozenset(["CHI", *(child.code for child in children)]),
         age=None if age is None else 12 * age.years + (age.months or 0),
         utterances=[_utterance(one) for one in parsed.utterances() if one.participant],
