@@ -123,6 +123,15 @@ def test_starts_that_disagree_are_never_averaged():
         inference.converge(problem, Stuck(problem), precision=0.5)
 
 
+@pytest.mark.slow
+def test_starts_that_agree_only_by_where_they_began_are_refused():
+    """At this size two modes are close in weight. The first rounds all favour the same one."""
+    corpus = {string: 100 * count for string, count in CORPORA["japanese_case_50"].items()}
+    with pytest.raises(NotConverged) as failure:
+        infer(corpus, "case_marking", precision=0.1, max_rounds=13)
+    assert failure.value.found.agreement.origin_gap > 0.25
+
+
 def test_exchanges_are_found_where_they_hold():
     words = inference.pose(CORPORA["english_50"], "word_order", "sequence")
     cases = inference.pose(CORPORA["japanese_case_50"], "case_marking", "sequence")

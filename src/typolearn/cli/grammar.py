@@ -7,10 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from typolearn.cli import strings as strings_command
+from typolearn.errors import InputError
+
 if TYPE_CHECKING:
     from typolearn.grammar.pooling import Inference
 
 app = typer.Typer(help="Learn a grammar from noisy strings.", no_args_is_help=True)
+app.add_typer(strings_command.app)
 
 _NOT_POSTERIORS = {
     "paper": "Not a posterior: these are the frequencies of Perkins and Hunter's restart sampler.",
@@ -40,7 +44,6 @@ def infer(
 
     Exits with status 1, and prints no posterior, if independent starts do not agree.
     """
-    from typolearn.errors import InputError
     from typolearn.grammar import corpus_files, inference, model_files
     from typolearn.grammar.trees import likeliest
 

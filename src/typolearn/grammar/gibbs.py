@@ -28,6 +28,7 @@ class Chains(NamedTuple):
     grammar: NDArray[np.int64]
     on_rung: NDArray[np.int64]  # the chain on each rung
     fresh: NDArray[np.bool_]  # whether a chain was on rung 0 more lately than on the last
+    renewed: NDArray[np.bool_]  # whether it was ever there, and so forgot where it began
 
 
 class Record(NamedTuple):
@@ -35,6 +36,7 @@ class Record(NamedTuple):
 
     counts: NDArray[np.int64]  # sweep, rule
     drawn: NDArray[np.int64]  # the grammar that goes with each row of counts
+    renewed: NDArray[np.bool_]  # of the chain that drew each row
     grammars: NDArray[np.float64]
     rates: NDArray[np.float64]  # grammar, label
     swaps: NDArray[np.float64]  # summed chances of acceptance
@@ -286,7 +288,7 @@ def run(
                 inside(first, edges, nodes, surface, own)
                 if rung < last:
                     continue
-                record.drawn[row] = grammar
+                record.drawn[row], record.renewed[row] = grammar, chains.renewed[chain]
                 row += 1
                 for mode in range(modes):
                     for rival in range(len(parts)):
@@ -319,7 +321,7 @@ def run(
             record.swaps[rung] += chance
             if rng.random() < chance:
                 chains.on_rung[rung], chains.on_rung[rung + 1] = cold, hot
-        chains.fresh[chains.on_rung[0]] = True
+        chains.fresh[chains.on_rung[0]] = chains.renewed[chains.on_rung[0]] = True
         if chains.fresh[chains.on_rung[last]]:
             chains.fresh[chains.on_rung[last]] = False
             record.trips[0] += 1

@@ -145,6 +145,9 @@ def _discord(found: Inference, precision: float, ratio: float) -> str | None:
         return f"they put {name} anywhere from {min(own[name]):.3f} to {max(own[name]):.3f}."
     if agreement.effective_starts < STARTS / 2:
         return "a few of them found nearly all the evidence, so more may lie unfound."
+    # Starts can agree only because each began with as many chains in a mode that few can leave.
+    if agreement.origin_gap > max(0.25, precision / max(agreement.unrenewed, 1e-12)):
+        return "the posterior has rival modes, and chains cross too seldom to weigh them."
     if found.ladders and not _explored(found):
         return "chains seldom get from the prior to the posterior, so modes may be misweighted."
     return None

@@ -68,8 +68,8 @@ def define(content: dict[str, Any], name: str = "model") -> Model:
         problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
         place = [str(step) for step in problem["loc"]]
         if problem["type"] == "extra_forbidden":
-            section = {"priors": _Priors, "shares": _Share}.get(place[0], _File)
-            hint = suggest(place[-1], section.model_fields)
+            sections: dict[str, type[_Section]] = {"priors": _Priors, "shares": _Share}
+            hint = suggest(place[-1], sections.get(place[0], _File).model_fields)
             raise InputError(f"{name}: unknown key {'.'.join(place)!r}. {hint}") from None
         raise InputError(f"{name}: {'.'.join(place)}: {problem['msg']}.") from None
     except InputError as error:

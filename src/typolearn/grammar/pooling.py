@@ -25,6 +25,10 @@ class Agreement:
     spread: float  # the widest gap between two starts, for any outcome
     ratio: float  # error between starts over error within them; near 1 when they agree
     effective_starts: float  # fewer than there are, when a few carry most of a thinned sum
+    # The widest gap between chains that came from the prior and those that never left the mode
+    # they began in, and the latter's share of the draws.
+    origin_gap: float = 0.0
+    unrenewed: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -116,6 +120,13 @@ def of_starts(problem: Problem, method: str, starts: Sequence[Start]) -> Inferen
         ratio=float((between / np.maximum(within, floor / 3))[: len(outcomes)].max()),
         effective_starts=float(1 / (weights @ weights)),
     )
+    if "origins" in starts[0].arrays:
+        origins = np.sum([start.arrays["origins"] for start in starts], axis=0)
+        sizes = origins.sum(axis=1)
+        gap = np.ptp(origins / sizes[:, None], axis=0).max() if sizes.all() else 0
+        agreement = replace(
+            agreement, origin_gap=float(gap), unrenewed=float(sizes[0] / sizes.sum())
+        )
     return replace(
         found,
         rounds=starts[0].round,

@@ -6,7 +6,7 @@ from hashlib import blake2b
 from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from typolearn.errors import InputError
 from typolearn.grammar.forest import Forest
@@ -117,8 +117,12 @@ def tally(
     if not model.grammars:
         outcomes = np.bincount(model.classify(counts), weights, len(model.outcomes))
     shares = model.share_values(counts).values()
-    above = [outcomes, rates.ravel(), [weights @ np.nan_to_num(share) for share in shares]]
-    below = [
+    above: list[ArrayLike] = [
+        outcomes,
+        rates.ravel(),
+        [weights @ np.nan_to_num(share) for share in shares],
+    ]
+    below: list[ArrayLike] = [
         np.ones(len(outcomes)),
         np.repeat(grammars, len(model.labels)),
         [weights @ ~np.isnan(share) for share in shares],

@@ -53,12 +53,15 @@ class Tempering:
         # More strings leave the last rung less to average over, and the ladder more to do.
         sweeps = max(2, round(len(ladder) * min(1, 10 / np.sqrt(self.problem.repeats.sum()))))
         records = [self._scan(ladder, chains, sweeps, rng) for _ in range(size)]
-        return start.after(
-            self._batches(records, rng),
-            swaps=arrays.get("swaps", 0) + sum(record.swaps for record in records) / (_SCANS / 2),
-            trips=arrays.get("trips", 0) + sum(record.trips for record in records),
-            **chains._asdict(),
-        )
+        diagnostics = {
+            "swaps": [record.swaps / (_SCANS / 2) for record in records],
+            "trips": [record.trips for record in records],
+            "origins": [self._origins(record) for record in records],
+        }
+        sums = {
+            name: arrays.get(name, 0) + np.sum(new, axis=0) for name, new in diagnostics.items()
+        }
+        return start.after(self._batches(records, rng), **sums, **chains._asdict())
 
     def _scan(
         self, ladder: NDArray, chains: gibbs.Chains, sweeps: int, rng: np.random.Generator
@@ -74,6 +77,7 @@ class Tempering:
         record = gibbs.Record(
             counts=np.zeros((_SCANS * sweeps, chains.surface.shape[1]), np.int64),
             drawn=np.zeros(_SCANS * sweeps, np.int64),
+            renewed=np.zeros(_SCANS * sweeps, bool),
             grammars=np.zeros(len(layout.parts)),
             rates=np.zeros(layout.parts.shape),
             swaps=np.zeros(len(ladder) - 1),
@@ -111,6 +115,13 @@ class Tempering:
             batches.append(Batch(sums, counts, record.drawn))
         return batches
 
+    def _origins(self, record: gibbs.Record) -> NDArray[np.int64]:
+        """Each outcome's draws by chains that have never seen the prior, and by those that have."""
+        model = self.problem.model
+        drawn = record.drawn if model.grammars else model.classify(record.counts[:, :-1])
+        size = len(model.outcomes)
+        return np.bincount(drawn + size * record.renewed, minlength=2 * size).reshape(2, size)
+
     def _scattered(self, rng: np.random.Generator) -> dict[str, NDArray]:
         """A geometric ladder, with every chain at a random point of its own."""
         model, size = self.problem.model, self.problem.repeats.sum()
@@ -122,7 +133,9 @@ class Tempering:
         )
         noise = surface.copy()
         noise[:, :-1] *= np.where(model.cores[grammar], rng.random((rungs, len(model.rules))), 1)
-        chains = gibbs.Chains(surface, noise, grammar, np.arange(rungs), np.zeros(rungs, bool))
+        chains = gibbs.Chains(
+            surface, noise, grammar, np.arange(rungs), *np.zeros((2, rungs), bool)
+        )
         return {"ladder": self._shares(np.linspace(0, np.log1p(size), rungs)), **chains._asdict()}
 
     def _shares(self, heights: NDArray) -> NDArray[np.float64]:
@@ -145,4 +158,5 @@ class Tempering:
             chains.grammar[nearest],
             np.arange(rungs),
             np.zeros(rungs, bool),
+            chains.renewed[nearest],
         )
