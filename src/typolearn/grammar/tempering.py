@@ -53,7 +53,7 @@ class Tempering:
         # More strings leave the last rung less to average over, and the ladder more to do.
         sweeps = max(2, round(len(ladder) * min(1, 10 / np.sqrt(self.problem.repeats.sum()))))
         records = [self._scan(ladder, chains, sweeps, rng) for _ in range(size)]
-        diagnostics = {
+        diagnostics: dict[str, list[NDArray]] = {
             "swaps": [record.swaps / (_SCANS / 2) for record in records],
             "trips": [record.trips for record in records],
             "origins": [self._origins(record) for record in records],

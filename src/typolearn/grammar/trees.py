@@ -45,7 +45,7 @@ def likeliest(
     """Each string's `top` trees and their probabilities, given a grammar (by default the best).
 
     A probability is averaged over the posterior draws in `found`, so it weighs every mode. It is
-    good to about 0.02 for the best grammar, and less so for one that was seldom drawn.
+    rough: the asked precision holds for the posterior over grammars, and not for these.
     """
     problem = pose(corpus, model, "sequence")
     model, forest = problem.model, problem.forest
