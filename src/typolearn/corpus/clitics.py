@@ -10,7 +10,7 @@ from typolearn.corpus import schema, spans
 
 _PLAIN = {"n't": "not", "'ve": "have", "'re": "are", "'m": "am", "'ll": "will"}
 _STEMS = {"ca": "can", "wo": "will", "sha": "shall"}
-_CLITICS = {*_PLAIN, *_STEMS, "ai", "'s", "'d"}
+CLITICS = {*_PLAIN, *_STEMS, "ai", "'s", "'d"}
 _TAGS = {"RB", "MD", "VB", "VBD", "VBP", "VBZ", "BES", "HVS", "AUX", "VERB", "PART"}
 _PERFECT_ONLY = {
     *("been", "got", "gotten", "had", "become", "come", "happened", "arrived", "died", "fallen"),
@@ -18,18 +18,18 @@ _PERFECT_ONLY = {
 }
 _PASSIVE_WITH_NOUN = {"called", "named", "considered", "known", "titled", "spelled", "pronounced"}
 _OBJECT_TAGS = {"DT", "PRP", "PRP$", "NN", "NNS", "NNP", "NNPS", "CD"}
-_REACH = 5
+REACH = 5
 
 
 def spelt_out(batch: pa.Table, words: pa.Array) -> pa.Array:
     """The batch's lowercased words. Other languages' `'s` has other tags, and is left alone."""
     column = "xpos" if schema.has(batch, "xpos") else "upos"
-    found = np.flatnonzero(spans.classified(words, lambda w: w.replace("’", "'") in _CLITICS))
+    found = np.flatnonzero(spans.classified(words, lambda w: w.replace("’", "'") in CLITICS))
     if not (len(found) and schema.has(batch, column)):
         return words
     bounds, tags = schema.offsets(batch), schema.flat(batch, column)
     sentence = np.searchsorted(bounds, found, side="right") - 1
-    near = found[:, None] + np.arange(-1, _REACH + 1)
+    near = found[:, None] + np.arange(-1, REACH + 1)
     outside = (near < bounds[sentence, None]) | (near >= bounds[sentence + 1, None])
     at = spans.numeric(np.where(outside, len(words), near).ravel())
     forms, labels = (
@@ -37,7 +37,7 @@ def spelt_out(batch: pa.Table, words: pa.Array) -> pa.Array:
     )
     size = near.shape[1]
     full = [
-        _full([w.replace("’", "'") for w in forms[at : at + size]], labels[at : at + size])
+        full_form([w.replace("’", "'") for w in forms[at : at + size]], labels[at : at + size])
         for at in range(0, len(forms), size)
     ]
     which = np.full(len(words), len(full))
@@ -45,7 +45,7 @@ def spelt_out(batch: pa.Table, words: pa.Array) -> pa.Array:
     return pc.coalesce(spans.strings([*full, None]).take(spans.numeric(which)), words)
 
 
-def _full(words: Sequence[str], tags: Sequence[str]) -> str | None:
+def full_form(words: Sequence[str], tags: Sequence[str]) -> str | None:
     """Of the second word, given the one before it and a few after."""
     word, tag = words[1], tags[1]
     if tag not in _TAGS or (word in ("ai", *_STEMS) and words[2] != "n't"):
@@ -55,7 +55,7 @@ def _full(words: Sequence[str], tags: Sequence[str]) -> str | None:
     # The next verb, past adverbs and an inverted subject.
     skipped = ("RB", "PRP", "ADV", "PRON")
     at = next(
-        (n for n in range(2, _REACH + 1) if tags[n] not in skipped and words[n] != "n't"), _REACH
+        (n for n in range(2, REACH + 1) if tags[n] not in skipped and words[n] != "n't"), REACH
     )
     has_object = tags[at + 1] in _OBJECT_TAGS and words[at] not in _PASSIVE_WITH_NOUN
     perfect = words[at] in _PERFECT_ONLY or (tags[at] in ("VBN", "VBD") and has_object)

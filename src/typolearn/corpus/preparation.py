@@ -33,7 +33,7 @@ def prepare(batch: pa.Table, drops: Drops, keep_all: bool = False) -> pa.Table:
     elif not all(schema.has(batch, column) for column in ("heads", "relations", "upos")):
         batch = _with_trees(batch, drops)
     bounds, encoded = schema.offsets(batch), schema.flat(batch, "words").dictionary_encode()
-    forms = [_form(word, bracketed) for word in encoded.dictionary.to_pylist()]
+    forms = [plain_form(word, bracketed) for word in encoded.dictionary.to_pylist()]
     words = clitics.spelt_out(batch, spans.strings(forms).take(encoded.indices))
     batch = _replaced(batch, words=spans.lists(bounds, words))
     if keep_all or not len(batch):
@@ -88,7 +88,7 @@ def lowercase(word: str) -> str:
     return word.replace("İ", "i").lower()
 
 
-def _form(word: str, bracketed: bool) -> str:
+def plain_form(word: str, bracketed: bool) -> str:
     word = lowercase(word)
     if bracketed and ("b-" in word or "\\" in word):
         return _ESCAPED.sub(lambda found: found[2] or _ESCAPES[found[1]], word)

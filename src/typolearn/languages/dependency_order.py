@@ -30,10 +30,14 @@ KINDS = {
         Kind.SUBJECT: "nsubj csubj",
         Kind.MARKER: "mark",
         Kind.LOOSE: "cc conj expl parataxis discourse vocative dislocated list orphan reparandum dep",
-        Kind.PUNCTUATION: "punct",
+        Kind.SEPARATOR: "punct",
     }.items()
     for relation in relations.split()
 }
+# English measure phrases, dates and titles: `two cups sugar`, `President Lincoln`.
+KINDS |= dict.fromkeys(("nmod:npmod", "nmod:tmod", "nmod:unmarked", "nmod:desc"), Kind.SPECIFIER)
+POSSESSIVE = ("'s", "’s", "'", "’", "s")
+STOPS = ".!?…。！？؟।"
 _DEPENDENTS = [Dependent(kind, crosses) for kind in Kind for crosses in (False, True)]
 
 Choice = Callable[[Indices], NDArray[np.bool_]]
@@ -45,12 +49,16 @@ def reorder(
     before: Mapping[Kind, Choice],
     directions: Mapping[str, Choice],
     subject_first: bool | None,
+    every_subject: bool = True,
 ) -> Indices:
-    """Kinds and relations that are not named keep the side that they have."""
+    """Kinds and relations that are not named keep the side that they have.
+
+    Unless `every_subject` is to be placed, that of `there is a cat` goes as a complement does.
+    """
     bounds, heads = schema.offsets(batch), schema.numbers(schema.flat(batch, "heads"))
     head = np.where(heads > 0, bounds[schema.sentence_of(bounds)] + heads - 1, -1)
     words, relations = np.arange(len(head)), schema.flat(batch, "relations")
-    kinds = _kinds(batch, head)
+    kinds = _kinds(batch, head, every_subject)
     goes_before = words < head
     for kind, choose in before.items():
         goes_before[kinds == kind] = choose(head[kinds == kind])
@@ -72,7 +80,7 @@ def _is_named(name: str, relation: str) -> bool:
     return relation == name or relation.startswith(f"{name}:")
 
 
-def _kinds(batch: pa.Table, head: Indices) -> Indices:
+def _kinds(batch: pa.Table, head: Indices, every_subject: bool) -> Indices:
     """By relation, but for the few words whose relation hides what they are."""
 
     def marked(column: str, test: Callable[[str], bool]) -> NDArray[np.bool_]:
@@ -84,10 +92,13 @@ def _kinds(batch: pa.Table, head: Indices) -> Indices:
     def related(name: str) -> NDArray[np.bool_]:
         return marked("relations", partial(_is_named, name))
 
-    def governs(*wanted: Kind) -> NDArray[np.bool_]:
+    def heads_of(dependents: NDArray[np.bool_]) -> NDArray[np.bool_]:
         found = np.zeros(len(head) + 1, dtype=bool)
-        found[head[np.isin(kinds[:-1], wanted)]] = True
+        found[above[dependents]] = True
         return found
+
+    def governs(*wanted: Kind) -> NDArray[np.bool_]:
+        return heads_of(np.isin(kinds, wanted))
 
     kinds = spans.classified(
         schema.flat(batch, "relations"),
@@ -104,18 +115,34 @@ def _kinds(batch: pa.Table, head: Indices) -> Indices:
     kinds[(kinds == Kind.MODIFIER) & pronoun & related("nmod") & ~governs(Kind.ADPOSITION)] = (
         Kind.SPECIFIER
     )
+    clitic = (kinds == Kind.ADPOSITION) & marked("upos", "PART".__eq__)
+    clitic &= marked("words", POSSESSIVE.__contains__)
+    kinds[clitic | (heads_of(clitic) & (kinds == Kind.MODIFIER))] = Kind.SPECIFIER
+    kinds[related("punct") & marked("words", lambda word: not word.strip(STOPS))] = Kind.LOOSE
 
     argument = np.isin(kinds, (Kind.OBJECT, Kind.COMPLEMENT, Kind.SUBJECT)) | adverb
     pro_form = argument & marked("upos", ("PRON", "DET", "ADV").__contains__)
-    kinds[pro_form & marked("features", lambda features: "PronType=Int" in features)] = Kind.LOOSE
+    question = pro_form & marked("features", lambda features: "PronType=Int" in features)
+    kinds[question] = Kind.LOOSE
     relative = marked(
         "features", lambda features: "Rel" in features.partition("PronType=")[2].partition("|")[0]
     )
+
+    # An adjunct that precedes both subject and verb is outside the VP.
+    place, subject = np.arange(len(kinds)), related("nsubj") | related("csubj")
+    core = place.copy()
+    np.minimum.at(core, above[subject], place[subject])
+    adjunct = (adverb & (kinds != Kind.AUXILIARY)) | related("obl") | related("advcl")
+    kinds[adjunct & heads_of(subject)[above] & (place < core[above])] = Kind.LOOSE
     kinds[pro_form & relative & related("acl")[above]] = Kind.MARKER
+    kinds[adverb & (question | relative) & related("advcl")[above]] = Kind.MARKER  # `when`
 
     conjunct = related("conj") & ~governs(Kind.MARKER)
     clause = governs(Kind.SUBJECT, Kind.AUXILIARY)
     kinds[conjunct & clause] = Kind.CLAUSE_CONJUNCT
     kinds[conjunct & ~clause & (verb | governs(Kind.ADPOSITION))] = Kind.VERB_CONJUNCT
     kinds[conjunct & ~clause & ~verb & ~governs(Kind.ADPOSITION)] = Kind.BARE_CONJUNCT
+    if not every_subject:
+        dummy = heads_of(marked("relations", "expl".__eq__) & (place < above))
+        kinds[(kinds == Kind.SUBJECT) & dummy[above] & (place > above)] = Kind.COMPLEMENT
     return kinds[:-1]

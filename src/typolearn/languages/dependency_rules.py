@@ -26,7 +26,7 @@ class Kind(IntEnum):
     CLAUSE_CONJUNCT = 11  # it shares its head's complementizer
     MARKER = 12
     LOOSE = 13
-    PUNCTUATION = 14
+    SEPARATOR = 14  # a comma, dash or colon
 
 
 class Dependent(NamedTuple):
@@ -47,7 +47,7 @@ def order(family: Sequence[Dependent], crossed: bool, subject_first: bool | None
     # Both sides are listed from the head outward.
     left, right = list(range(head))[::-1], list(range(head + 1, len(family)))
     crosses = [member.crosses for member in family]
-    edges = [side[-1] for side in (left, right) if side and kinds[side[-1]] == Kind.PUNCTUATION]
+    edges = [side[-1] for side in (left, right) if side and kinds[side[-1]] == Kind.SEPARATOR]
     if crossed and len(edges) == 1:  # the comma that set it off stays toward the head
         crosses[edges[0]] = True
     before = _joined(left, right, kinds, crosses, inside_equals=True)
@@ -67,9 +67,12 @@ def _joined(
     inner = Kind.ADPOSITION if inside_equals else Kind.COMPLEMENT
     at = _outside(side, kinds, inner)
     side[at:at] = in_order[::-1]
+    at = 0
     for member in arriving:
         if member not in in_order:
-            side.insert(_outside(side, kinds, kinds[member]), member)
+            at = max(at, _outside(side, kinds, kinds[member]))
+            side.insert(at, member)
+            at += 1
     return side
 
 

@@ -12,7 +12,7 @@ from typolearn.languages import phrase_rules, punctuation
 from typolearn.languages.arrangement import Forest, arrange
 
 # Treebanks nest these, as in (PP according (PP to ...)), but each is one preposition.
-_BEFORE = {
+TWO_WORDS = {
     "of": "because out instead ahead outside inside regardless irrespective off as",
     "to": "according due prior next thanks owing up on contrary close subsequent pursuant as",
     "as": "such so",
@@ -25,12 +25,12 @@ _BEFORE = {
     "though": "even as",
     "that": "so such now given provided",
 }
-_SECOND = list(_BEFORE)
-_FIRST = sorted({word for words in _BEFORE.values() for word in words.split()})
+_SECOND = list(TWO_WORDS)
+_FIRST = sorted({word for words in TWO_WORDS.values() for word in words.split()})
 _IS_ONE = np.array(
-    [[f in _BEFORE.get(s, "").split() for s in [*_SECOND, ""]] for f in [*_FIRST, ""]]
+    [[f in TWO_WORDS.get(s, "").split() for s in [*_SECOND, ""]] for f in [*_FIRST, ""]]
 )
-_SEPARATORS = (",", ":", ".", "NFP")
+SEPARATORS = (",", ":", ".", "NFP")
 
 
 def reorder(batch: pa.Table, switches: Indices) -> Indices:
@@ -43,7 +43,7 @@ def reorder(batch: pa.Table, switches: Indices) -> Indices:
     words = schema.flat(batch, "words")
     tags = spans.classified(
         schema.flat(batch, "xpos"),
-        lambda tag: number(phrase_rules.COMMA if tag in _SEPARATORS else category(tag)),
+        lambda tag: number(phrase_rules.COMMA if tag in SEPARATORS else category(tag)),
     )
     labels = spans.classified(trees.labels, lambda label: number(category(label)))
     negates = spans.classified(words, lambda word: {"not": 1, "only": 2, "just": 2}.get(word, 0))

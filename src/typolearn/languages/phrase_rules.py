@@ -30,7 +30,9 @@ Units = list[Unit]
 
 
 def order(label: str, categories: Sequence[str], ov: bool, reln: bool, post: bool) -> list[int]:
-    if label in NOUN_PHRASES and COLON in categories:  # what follows a colon modifies nothing
+    takes_complements = label == "VP" and not VERBS.isdisjoint(categories)
+    if label in {*NOUN_PHRASES, "VP"} and COLON in categories and not takes_complements:
+        # What follows a colon modifies nothing.
         at = categories.index(COLON)
         return [*order(label, categories[:at], ov, reln, post), *range(at, len(categories))]
     units = [Unit(COMMA if name == COLON else name, (n,)) for n, name in enumerate(categories)]

@@ -27,7 +27,7 @@ _CLOSERS = {
 _CLOSERS |= {"“": '” "', "‘": "’ '", "«": "»", "„": "“ ”", "``": "'' \"", "`": "'"}
 _EITHER = {'"': "\" '' ”", "'": "' ’", "”": "”", "»": "«"}
 _CLOSED_BY = {mark: closers.split() for mark, closers in (_CLOSERS | _EITHER).items()}
-_MARKS = {*_CLOSED_BY, *(closer for closers in _CLOSED_BY.values() for closer in closers)}
+MARKS = {*_CLOSED_BY, *(closer for closers in _CLOSED_BY.values() for closer in closers)}
 _AFTER_WORD, _BEFORE_WORD, _WORD = range(3)
 
 
@@ -38,7 +38,7 @@ def around(batch: pa.Table, reorder: Callable[[NDArray[np.bool_]], Indices]) -> 
     spoken = np.append(0, np.cumsum(~is_mark))
     at_start = spoken[1:] == spoken[bounds[sentence]]
     held = at_start | (spoken[:-1] == spoken[bounds[sentence + 1]])
-    marks = np.flatnonzero(is_mark & (spans.classified(words, _MARKS.__contains__) > 0))
+    marks = np.flatnonzero(is_mark & (spans.classified(words, MARKS.__contains__) > 0))
     held[marks] = True
     order = reorder(~held)
 
@@ -47,30 +47,43 @@ def around(batch: pa.Table, reorder: Callable[[NDArray[np.bool_]], Indices]) -> 
     earlier = np.append(0, np.cumsum(~held))
     gap, side = earlier[:-1].copy(), np.where(at_start, _BEFORE_WORD, _AFTER_WORD)
     gap[order], side[order] = np.arange(len(order)), _WORD
-    new, before = gap[~held].tolist(), earlier.tolist()
+    new, before, silent = gap[~held].tolist(), earlier.tolist(), is_mark[~held].tolist()
     forms = words.take(spans.numeric(marks)).to_pylist()
     found = zip(sentence[marks].tolist(), marks.tolist(), forms, strict=True)
     for number, own in groupby(found, key=lambda mark: mark[0]):
         start, end = bounds[number : number + 2].tolist()
-        for opening, closing in _pairs([mark[1:] for mark in own], before, start, end):
-            inside = new[before[start if opening is None else opening] : before[closing or end]]
-            if inside and opening is not None:
-                gap[opening], side[opening] = min(inside), _BEFORE_WORD
-            if inside and closing is not None:
-                gap[closing], side[closing] = max(inside) + 1, _AFTER_WORD
-    # Marks that share a gap which they shared before keep their order there.
-    side[held & (gap == earlier[:-1]) & _unmoved_gap(gap, earlier, held)] = _AFTER_WORD
-    return np.argsort((gap + sentence) * 3 + side, kind="stable")
+        for opening, closing in pairs([mark[1:] for mark in own], before, start, end):
+            inside = slice(
+                before[start if opening is None else opening],
+                before[end if closing is None else closing],
+            )
+            if all(silent[inside]):
+                continue
+            first, last = extent(new[inside], silent[inside])
+            if opening is not None:
+                gap[opening], side[opening] = first, _BEFORE_WORD
+            if closing is not None:
+                gap[closing], side[closing] = last + 1, _AFTER_WORD
+    # In a gap that no mark has moved into, the marks keep their order.
+    moved, gap = held & (gap != earlier[:-1]), gap + sentence
+    entered = np.zeros(len(order) + len(bounds), dtype=bool)
+    entered[gap[moved]] = True
+    side[held & ~entered[gap]] = _AFTER_WORD
+    return np.argsort(gap * 3 + side, kind="stable")
 
 
-def _unmoved_gap(gap: Indices, earlier: Indices, held: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """For each word, whether no mark has moved into its gap."""
-    entered = np.zeros(earlier[-1] + 1, dtype=bool)
-    entered[gap[held & (gap != earlier[:-1])]] = True
-    return ~entered[gap]
+def extent(places: list[int], silent: list[bool]) -> tuple[int, int]:
+    """The first and last new place. The comma of `"yes,"` counts only if it has stayed beside it."""
+    start, end = silent.index(False), len(silent) - silent[::-1].index(False)
+    first, last = min(places[start:end]), max(places[start:end])
+    for place in reversed(places[:start]):
+        first -= place == first - 1
+    for place in places[end:]:
+        last += place == last + 1
+    return first, last
 
 
-def _pairs(
+def pairs(
     marks: list[tuple[int, str]], before: list[int], start: int, end: int
 ) -> Iterator[tuple[int | None, int | None]]:
     """A mark without a partner has one in another sentence, as in a long quotation."""

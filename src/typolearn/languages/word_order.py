@@ -118,7 +118,7 @@ class WordOrder(Language):
             name: choice(name, side == "before" if isinstance(side, str) else side)
             for name, side in self.directions.items()
         }
-        return dependency_order.reorder(batch, before, directions, subject_first)
+        return dependency_order.reorder(batch, before, directions, subject_first, bool(clause))
 
     def _choice(self, batch: pa.Table, column: str, name: str, chance: float) -> Choice:
         if chance in (0, 1):
@@ -148,7 +148,11 @@ def baseline(training: Iterable[pa.Table]) -> str:
             return ENGLISH
         counts += orders.tally(batch)
     measured = orders.measured(counts)
-    features = ("object", "relative" if measured["relative"].total else "genitive", "adposition")
+    # A switch with nothing to go by follows the object's, as in a harmonic order.
+    features = [
+        next((name for name in names if measured[name].total), "object")
+        for names in (["object"], ["relative", "genitive"], ["adposition"])
+    ]
     head_final = [
         measured[feature].commonest in ("OV", "RelN", "GenN", "Post") for feature in features
     ]
