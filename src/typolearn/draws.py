@@ -36,7 +36,7 @@ def text_keys(texts: pa.Array) -> NDArray[np.uint64]:
     """A coordinate for each string, the same in every process and library version."""
     encoded = texts.dictionary_encode()
     distinct = np.array([_digest(text) for text in encoded.dictionary.to_pylist()], dtype=np.uint64)
-    return distinct[np.from_dlpack(encoded.indices)]
+    return distinct[np.from_dlpack(encoded.indices).astype(np.intp)]
 
 
 def _digest(text: str) -> np.uint64:

@@ -53,10 +53,11 @@ def test_any_trees_against_the_plain_definition(tmp_path_factory, sentences):
     assert {name: row[name] for name in expected} == pytest.approx(expected)
 
 
-def test_tallies_travel_and_merge_in_any_order(data):
+def test_languages_measured_apart_travel_and_combine(data):
     sources = files.find([f"{data('ud')}/UD_{name}*" for name in ("Fr", "Kh", "English")])
-    tallies = [pickle.loads(pickle.dumps(typology.tally(source))) for source in sources]
-    merged, direct = typology.merge(reversed(tallies)), typology.survey(sources)
+    groups = typology.by_language(reversed(sources)).values()
+    parts = [pickle.loads(pickle.dumps(typology.of_language(own))) for own in groups]
+    merged, direct = typology.combined(parts), typology.survey(sources)
     assert merged == direct
     assert list(merged.skipped) == ["English-ESL"]
     _, french, khunsari = (

@@ -88,8 +88,7 @@ def _print_languages(found: "Survey") -> None:
     print("Function words / content words\n")
     _print_table(rows)
     for claim in judge(found.languages):
-        against = f" Against: {', '.join(claim.against)}." if claim.against else ""
-        print(f"{claim.statement} in {claim.holding} of {claim.judged}.{against}")
+        print(claim.verdict)
 
 
 def _print_treebanks(found: "Survey", atlas: Sequence["Entry"]) -> None:

@@ -1,7 +1,6 @@
 """From the PATHs that a user gives to the files meant: each once, in a fixed order."""
 
 import glob
-import hashlib
 import os
 import re
 from collections import Counter
@@ -119,7 +118,7 @@ def _once(found: list[tuple[Source, PurePath]]) -> Iterator[tuple[Source, PurePa
             continue
         seen.add((real, source.member))
         homes = _homes(real, source.member)
-        if not any(home in taken and _digest(taken[home]) == _digest(source) for home in homes):
+        if not any(home in taken and taken[home].digest() == source.digest() for home in homes):
             taken |= dict.fromkeys(homes, source)
             yield source, root
 
@@ -130,11 +129,6 @@ def _homes(path: Path, member: str | None) -> list[Path]:
     if member is None:
         return [plain]
     return [folder / without_compression(member) for folder in (path.parent, plain.with_suffix(""))]
-
-
-def _digest(source: Source) -> bytes:
-    with source.open() as stream:
-        return hashlib.file_digest(stream, "sha256").digest()  # type: ignore[call-overload]
 
 
 def _with_splits(found: list[tuple[Source, PurePath]]) -> list[Source]:

@@ -21,6 +21,7 @@ _BEGINNINGS = {
 }
 _EXTENSIONS = {
     "conllu": re.compile(r"\.conll[ux](\.txt)?$"),
+    "shards": re.compile(r"\.arrow$"),
     "columns": re.compile(r"(_skel|[._]conll)(\.txt)?$"),
     "brackets": re.compile(r"\.(mrg|ptb|penn|parse|trees?|psd)(\.txt)?$"),
 }
@@ -28,9 +29,9 @@ _FIRST_BYTES = 1 << 16
 
 
 def of(source: Source) -> str | None:
-    """`conllu`, `brackets` or `columns`, each a module of this package; None for other files."""
-    if by_extension(source) == "conllu":
-        return "conllu"
+    """`conllu`, `brackets`, `columns` or `shards`, each a module here; None for other files."""
+    if by_extension(source) in ("conllu", "shards"):
+        return by_extension(source)
     with source.open() as stream:
         beginning = stream.read(_FIRST_BYTES).decode("utf-8-sig", "replace").replace("\r", "\n")
     found = (name for name, pattern in _BEGINNINGS.items() if pattern.match(beginning))

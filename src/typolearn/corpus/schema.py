@@ -60,6 +60,9 @@ class Drops:
         if sentences:
             self.counts[reason] += int(sentences)
 
+    def __str__(self) -> str:
+        return "; ".join(f"{count:,} {reason}" for reason, count in self.counts.items()) or "none"
+
     def reject(self, message: str, skip_bad: bool) -> None:
         """A malformed sentence stops the reading, unless the user has asked to skip such."""
         if not skip_bad:

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import hashlib
 import io
 import lzma
 import os
@@ -15,7 +16,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path, PurePath
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import pyarrow as pa
 
@@ -62,6 +63,10 @@ class Source:
             if decompress := _DECOMPRESSORS.get(PurePath(self.name).suffix.lower()):
                 stream = opened.enter_context(decompress(stream))
             return io.BufferedReader(_Named(self.name, stream, opened.pop_all()), 1 << 16)
+
+    def digest(self) -> bytes:
+        with self.open() as stream:
+            return hashlib.file_digest(cast(io.BufferedReader, stream), "sha256").digest()
 
     def _stored(self) -> Any:
         if self.member is None:

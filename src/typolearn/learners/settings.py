@@ -1,4 +1,4 @@
-"""Everything that decides a run's result, apart from its text. A job file's keys are these fields."""
+"""What decides a run's result, apart from its text. A job file's keys are these fields."""
 
 import math
 from dataclasses import dataclass, field

@@ -9,13 +9,14 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from typolearn import draws
-from typolearn.corpus import schema
+from typolearn.corpus import schema, spans
 from typolearn.languages.function_words import FunctionWordLanguage
 from typolearn.languages.language import Language, Rewrite, Tables
 from typolearn.measures import dependency_length, distance, manipulation
 
 EXAMPLES = 4
 EXAMPLE_WORDS = range(9, 17)
+_SHOWN = (("acl", "acl:relcl", "WDT", "WP"), ("case", "IN"), ("obj", "VB", "VBD"))
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,14 @@ def measures(tallies: Sequence[Tally]) -> dict[str, float]:
 
 
 def example_rows(batch: pa.Table) -> NDArray[np.intp]:
-    """A few sentences of readable length that end in punctuation, otherwise chosen by chance."""
+    """A few sentences of readable length with something for each switch to move, else by chance."""
     bounds = schema.offsets(batch)
     last = schema.flat(batch, "words").take(bounds[1:] - 1).to_pylist()
     unfit = ~np.isin(np.diff(bounds), EXAMPLE_WORDS) | [word not in ".?。؟" for word in last]
-    return np.lexsort((draws.key("example", schema.sentence_keys(batch)), unfit))[:EXAMPLES]
+    column = "relations" if schema.has(batch, "relations") else "xpos"
+    lacking = np.zeros(len(batch), dtype=int)
+    for wanted in _SHOWN if schema.has(batch, column) else ():
+        found = spans.classified(schema.flat(batch, column), wanted.__contains__)
+        lacking += np.add.reduceat(found, bounds[:-1]) == 0
+    chance = draws.key("example", schema.sentence_keys(batch))
+    return np.lexsort((chance, lacking, unfit))[:EXAMPLES]

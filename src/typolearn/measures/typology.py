@@ -1,7 +1,7 @@
 """The typology of a Universal Dependencies release: a tally per file, merged into a survey.
 
 survey(files.find(["ud-treebanks-v2.17.tgz"]))  # here, a language at a time
-merge(tally(source) for source in sources)      # the same, with tallies made anywhere
+combined(map(of_language, groups))              # the same, with languages measured anywhere
 """
 
 from collections import Counter
@@ -109,17 +109,30 @@ def tally(
     return total
 
 
-def merge(tallies: Iterable[Tally], subsample: int = SUBSAMPLE) -> Survey:
-    """Pool files into treebanks, and those into languages. Tallies may come in any order."""
-    return _checked(_merge(tallies, Survey(subsample)))
+def by_language(sources: Iterable[Source]) -> dict[str, list[Source]]:
+    ordered = sorted(sources, key=treebank_of)
+    return {name: list(own) for name, own in groupby(ordered, lambda s: treebank_of(s).language)}
+
+
+def of_language(sources: Iterable[Source], subsample: int = SUBSAMPLE, **options: Any) -> Survey:
+    """Pool files into treebanks, and those into a language. The options are `tally`'s."""
+    return _merge((tally(source, **options) for source in sources), Survey(subsample))
+
+
+def combined(parts: Iterable[Survey]) -> Survey:
+    found = Survey(SUBSAMPLE)
+    for part in parts:
+        found.subsample = part.subsample
+        found.languages += part.languages
+        found.treebanks += part.treebanks
+        found.skipped |= part.skipped
+        found.drops.merge(part.drops)
+    return _checked(found)
 
 
 def survey(sources: Iterable[Source], subsample: int = SUBSAMPLE, **options: Any) -> Survey:
-    """Tally and merge, holding one language at a time. The options are `tally`'s."""
-    found = Survey(subsample)
-    for _, group in groupby(sorted(sources, key=treebank_of), lambda s: treebank_of(s).language):
-        _merge((tally(source, **options) for source in group), found)
-    return _checked(found)
+    """In this process, holding one language at a time."""
+    return combined(of_language(own, subsample, **options) for own in by_language(sources).values())
 
 
 def _merge(tallies: Iterable[Tally], found: Survey) -> Survey:

@@ -27,6 +27,11 @@ class Claim:
     def judged(self) -> int:
         return self.holding + len(self.against)
 
+    @property
+    def verdict(self) -> str:
+        against = f" Against: {', '.join(self.against)}." if self.against else ""
+        return f"{self.statement} in {self.holding} of {self.judged}.{against}"
+
 
 def judge(languages: Iterable[Row]) -> list[Claim]:
     """Without intervals, no language is clear."""

@@ -70,7 +70,7 @@ def _before_the_data(
     job: TrainingJob, swept: sweep.Sweep, given: dict[str, Given], out: Folder
 ) -> tuple[list[tuple[int, int]], list[State]]:
     """Some data stage is missing. Languages that have all of theirs still show what is done."""
-    known = {}
+    known: dict[int, tuple[tuple[int, int], State]] = {}
     for name, language in swept.languages.items():
         cells = [cell for cell in swept.cells if cell.language == name]
         with suppress(stages.NotDoneError):

@@ -107,9 +107,13 @@ class Job(Section):
         return Folder.at(self.cache) if self.cache else out / "cache"
 
 
-class TrainingJob(Job, Settings):
+class Parsing(Section):
+    parser: Annotated[ParserConfig, BeforeValidator(partial(filled, ParserConfig))] = ParserConfig()
+
+
+class TrainingJob(Job, Settings, Parsing):
     study: Literal["word-order", "function-words"] = "word-order"
-    corpus: CorpusSettings = Field(default_factory=dict, validate_default=True)  # type: ignore[assignment]
+    corpus: CorpusSettings = Field(default_factory=dict, validate_default=True)
     languages: Annotated[list[dict[str, Any]], BeforeValidator(_typed), Field(min_length=1)]
     learners: Annotated[list[LearnerEntry], BeforeValidator(_typed), Field(min_length=1)] = Field(
         default_factory=lambda: [LearnerEntry(type="gpt2")]
@@ -118,7 +122,6 @@ class TrainingJob(Job, Settings):
         list[Annotated[int, Field(ge=0, lt=2**32)]], BeforeValidator(_seeds), Field(min_length=1)
     ] = Field(default_factory=lambda: [1, 2, 3])
     pairs: PairSettings = PairSettings()
-    parser: Annotated[ParserConfig, BeforeValidator(partial(filled, ParserConfig))] = ParserConfig()
     wals: WalsSettings = WalsSettings()
     preset: Literal["authors"] | None = None
     resources: Resources = Resources()

@@ -1,6 +1,6 @@
 """An output folder: who may write to it, what its job is, and how far that has come."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
@@ -11,10 +11,12 @@ from filelock import FileLock, Timeout
 from typolearn.errors import InputError
 from typolearn.runner import stages
 from typolearn.runner.storage import Folder
+from typolearn.runner.tracking import Mirror, Tracked
 
 JOB = "job.json"
 REPORT = "report.html"
 RESULTS = "results.csv"
+DRAWN = ".drawn.json"
 LOCK = ".lock"
 PACKAGES = ("typolearn", "torch", "transformers", "tokenizers", "accelerate", "ray", "numpy")
 
@@ -62,3 +64,19 @@ def stored_job(out: Folder) -> dict[str, Any]:
         doing = "its job is still preparing the data" if is_busy(out) else f"it has no {JOB}"
         raise InputError(f"{out}: holds no results; {doing}")
     return stored
+
+
+def publish(
+    out: Folder, draw: Callable[[Path], Any], mirror: Mirror, runs: Sequence[Tracked]
+) -> None:
+    """Store a report, hand it to MLflow, and remove the figures that only an earlier one had."""
+    mirror.update(runs, last=True)
+    with out.receiving() as scratch:
+        draw(scratch)
+        drawn = {path.relative_to(scratch).as_posix() for path in scratch.glob("*/*")}
+        if runs:
+            mirror.attach(runs[0].key, scratch / REPORT)
+    for name in set(out.read_json(DRAWN) or []) - drawn:
+        if ".." not in name:
+            out.remove(name)
+    out.write_json(DRAWN, sorted(drawn))

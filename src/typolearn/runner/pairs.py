@@ -6,13 +6,15 @@ from functools import partial
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from typolearn.corpus import generator
 from typolearn.corpus.pairs import ParsedPairs
 from typolearn.corpus.schema import Drops
+from typolearn.languages import catalog
 from typolearn.measures import scoring_sets
 from typolearn.report.findings import PairFacts
-from typolearn.runner import parsing, stages, translations
+from typolearn.runner import parsing, stages
 from typolearn.runner.inputs import Given
 from typolearn.runner.job import PairSettings
 from typolearn.runner.parsing import ReadyParser
@@ -50,7 +52,7 @@ def build(
     read: Callable[[Drops], ParsedPairs]
     if given.pairs is not None and parser is not None:
         source, count = stages.names(settings.paths_for(corpus)), len(given.pairs)
-        wanted = given.pairs.filter(~pa.compute.field("left_out"))
+        wanted = given.pairs.filter(~pc.field("left_out"))
         origin, read = parsing.parse_pairs(wanted, parser, cache, spread)
         left_out = {"paradigm left out": count - len(wanted)}
     else:
@@ -83,7 +85,8 @@ def language_file(text: Translation, pairs: Pairs | None, run: Folder) -> dict[s
         parser = asdict(pairs.parser.config)
         if trained := pairs.parser.trained:
             parser |= {"folder": trained.seen_from(run), "treebank": None}
-    return translations.identity(text.language) | {"tables": text.tables(), "parser": parser}
+    language = {"name": text.language.name, "options": catalog.options(text.language)}
+    return language | {"tables": text.tables(), "parser": parser}
 
 
 def _generated(per_paradigm: int, drops: Drops) -> ParsedPairs:

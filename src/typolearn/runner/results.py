@@ -1,13 +1,14 @@
 """From the runs' folders to `results.csv`, the report and MLflow."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import polars as pl
 
 from typolearn.report import page, tables
 from typolearn.report.findings import Findings, RunFacts, Summary
-from typolearn.runner import scores
-from typolearn.runner.output import JOB, REPORT, RESULTS
+from typolearn.runner import output, scores
+from typolearn.runner.output import JOB, RESULTS
 from typolearn.runner.state import STATE, State
 from typolearn.runner.storage import Folder
 from typolearn.runner.tracking import Mirror, Tracked
@@ -104,21 +105,5 @@ def publish(out: Folder, summary: Summary, states: States, mirror: Mirror) -> Fi
     findings = Findings(summary, table(summary, states), **scores.gather(out, summary))
     out.write(JOB, findings.summary.model_dump_json(indent=1))
     out.write(RESULTS, tables.csv(findings.results))
-    runs = tracked(summary, states, None)
-    mirror.update(runs, last=True)
-    with out.receiving() as scratch:
-        page.write(findings, scratch)
-        drawn = {path.relative_to(scratch).as_posix() for path in scratch.rglob("*")}
-        if runs:
-            mirror.attach(runs[0].key, scratch / REPORT)
-    forget_stale(out, drawn)
+    output.publish(out, partial(page.write, findings), mirror, tracked(summary, states, None))
     return findings
-
-
-def forget_stale(out: Folder, drawn: set[str]) -> None:
-    """Remove figures and tables that an earlier report drew and this one did not."""
-    drawn = {name for name in drawn if "/" in name}
-    for name in set(out.read_json(".drawn.json") or []) - drawn:
-        if ".." not in name:
-            out.remove(name)
-    out.write_json(".drawn.json", sorted(drawn))

@@ -7,7 +7,8 @@ from functools import cached_property, partial
 from typing import Any
 
 from typolearn.errors import InputError
-from typolearn.languages import word_order
+from typolearn.languages import catalog, word_order
+from typolearn.languages.language import Language
 from typolearn.learners import cost
 from typolearn.report.findings import CorpusFacts, LanguageFacts
 from typolearn.runner import corpora, inputs, pairs, parsing, stages, tokens, translations
@@ -75,7 +76,7 @@ def prepare(
     assignments: dict[int, Assignment] = {}
     facts = {}
     for name, corpus in built.items():
-        parser, tests, described = read[name].parser, {}, None
+        parser, tests, described = read[name].parser, dict[str, Pairs](), None
         if given[name].pairs is not None and parser is None:
             skip_bad = job.corpus.on_error == "skip"
             parser = parsing.ready(job.parser, given[name].treebank, skip_bad, cache, spread)
@@ -125,6 +126,13 @@ def _own_order(corpus: Corpus) -> str:
     return word_order.baseline(corpus.training())
 
 
+def _shown_options(language: Language) -> dict[str, Any]:
+    """A word order's name says what its usual options are. Other names do not."""
+    if isinstance(language, word_order.WordOrder | word_order.Original):
+        return dict(translations.identity(language)["options"])
+    return catalog.options(language)
+
+
 def _facts(
     given: Input,
     corpus: Corpus,
@@ -149,7 +157,7 @@ def _facts(
         languages={
             name: LanguageFacts(
                 permutes=text.language.permutes,
-                options=translations.identity(text.language)["options"],
+                options=_shown_options(text.language),
                 **text.facts,
             )
             for name, text in texts.items()

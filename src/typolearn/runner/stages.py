@@ -91,12 +91,7 @@ def digest_of_bytes(chunks: Iterable[Any]) -> str:
 
 def digest_of_sources(sources: Iterable[Source]) -> str:
     """Of their decompressed content, so that moving or packing a corpus does not change it."""
-
-    def content(source: Source) -> bytes:
-        with source.open() as stream:
-            return hashlib.file_digest(stream, "sha256").digest()  # type: ignore[arg-type]
-
-    return digest_of_bytes(map(content, sources))
+    return digest_of_bytes(source.digest() for source in sources)
 
 
 @cache

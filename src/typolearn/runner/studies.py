@@ -10,7 +10,7 @@ from typolearn.runner.cluster import Cluster
 from typolearn.runner.progress import Audience, Outcome
 from typolearn.runner.storage import Folder
 
-STUDIES = {"word-order": "training", "function-words": "training"}
+STUDIES = {"word-order": "training", "function-words": "training", "typology": "typology"}
 """Each module has a job class `JOB`, and `run`, `plan`, `report` and `status`."""
 
 

@@ -28,7 +28,7 @@ SECTIONS: dict[str, Any] = {
     "model": ModelSettings,
     "training": TrainingSettings,
 }
-AUTHORS_OPTIONS = {"match": "form", "draw": "uniform"}
+AUTHORS_OPTIONS: dict[str, Any] = {"match": "form", "draw": "uniform"}
 GENERATED = "generated"
 
 

@@ -87,7 +87,7 @@ class Mirror:
                     self._update(run)
 
     def attach(self, key: str, report: Path) -> None:
-        """MLflow has artifacts only on runs. One run holds the report, and the experiment links it."""
+        """Only runs have artifacts. So one holds the report, and the experiment links to it."""
         if self.client is not None and key in self.known:
             with self._surviving():
                 run = self.known[key].id

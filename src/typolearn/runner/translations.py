@@ -64,8 +64,10 @@ def build(
 
 
 def identity(language: Language) -> dict[str, Any]:
-    """What `catalog.get` needs to give the language back."""
-    return {"name": language.name, "options": catalog.options(language)}
+    """Only the options that were changed, so that a new option in a release retrains nothing."""
+    usual = catalog.options(catalog.get(language.name))
+    changed = {k: v for k, v in catalog.options(language).items() if v != usual[k]}
+    return {"name": language.name, "options": changed}
 
 
 def _key(corpus: Corpus, language: Language) -> str:

@@ -1,0 +1,49 @@
+import pytest
+
+from typolearn.runner import inputs, jobfile, runs, stages, sweep
+from typolearn.runner.job import TrainingJob
+from typolearn.runner.keeper import Host
+from typolearn.runner.state import State
+from typolearn.runner.storage import Folder
+
+TINY = [
+    "corpus.generate=600",
+    "languages=[vo-nrel-pre, ov-reln-post]",
+    "seeds=2",
+    "tokenizer.vocabulary=150",
+    "model.width=32",
+    "training.batch=8",
+    "training.steps=10",
+    "training.evaluations=5",
+]
+
+
+class InProcess:
+    """A job's stages and runs without Ray, through the code that its workers run."""
+
+    def __init__(self, out, *changes, job="demo", spread=stages.here):
+        self.out = Folder.at(out)
+        self.job = jobfile.check(TrainingJob, jobfile.load(job, [*TINY, *changes]))
+        swept = sweep.expand(self.job)
+        given = {name: inputs.find(self.job, name, paths) for name, paths in swept.corpora.items()}
+        self.runs, self.corpora = runs.prepare(
+            self.job, swept, given, self.job.cache_in(self.out), spread
+        )
+        self.folders = {run.folder for run in self.runs}
+
+    def train(self, launch="first", checkpoint_seconds=30):
+        return Host(self.out, launch, gpu=False).train(self.runs, 1, checkpoint_seconds)
+
+    def states(self):
+        return [State.of(self.out / run.folder, run.pairs_key) for run in self.runs]
+
+
+@pytest.fixture(scope="session")
+def in_process():
+    return InProcess
+
+
+@pytest.fixture(scope="session")
+def tiny():
+    """Arguments that shrink a shipped job, with further changes."""
+    return lambda *changes: [part for each in [*TINY, *changes] for part in ("--set", each)]
