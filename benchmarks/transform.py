@@ -154,7 +154,7 @@ def kinds_of(tokens, words, heads, children):
         if relation == "case" and upos[i] == "PART" and words[i] in dependency_order.POSSESSIVE:
             kinds[i] = Kind.SPECIFIER
             kinds[head] = Kind.SPECIFIER if kinds[head] == Kind.MODIFIER else kinds[head]
-        if relation == "punct" and not words[i].strip(dependency_order.STOPS):
+        if relation == "punct" and words[i] in dependency_order.STOPS:
             kinds[i] = Kind.LOOSE
     for i, (token, relation, head) in enumerate(zip(tokens, relations, heads, strict=True)):
         adverb = relation == "advmod"
@@ -235,6 +235,8 @@ def main():
     for path in options.parse_args().paths:
         sources = files.find([path])
         ours(sources[:1])  # pyarrow's late imports
+        phrase_order._order.cache_clear()
+        dependency_order._order.cache_clear()
         start = time.process_time()
         text = ours(sources)
         between = time.process_time()

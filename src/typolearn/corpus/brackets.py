@@ -7,6 +7,7 @@ first cut where a tree plainly begins, and each piece must balance by itself.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -26,6 +27,7 @@ _COMMENT = re.compile(rb"^(?:#|\*x\*|;;).*", re.M)
 _NO_BREAK_INDENT = re.compile(rb"(?<![^\s()])(?:\xc2\xa0)+|(?:\xc2\xa0)++(?=[\s(])")
 _BRACKETS_IN_WORD = re.compile(rb"(\([^\s()]+[ \t]+[^\s()]+)\(([^\s()]*)\)")
 _OPEN, _CLOSE, _TEXT = 1, 2, 3
+_MARGIN = np.zeros(2, dtype=np.int8)
 _KINDS = np.full(256, _TEXT, dtype=np.int8)
 _KINDS[list(b" \t\n\r\f\v")], _KINDS[ord("(")], _KINDS[ord(")")] = 0, _OPEN, _CLOSE
 
@@ -39,16 +41,21 @@ class _Tokens:
 
     @classmethod
     def of(cls, text: bytes) -> "_Tokens":
-        kinds = _KINDS[np.frombuffer(text, dtype=np.uint8)]
-        begins = np.append(True, (kinds[1:] != kinds[:-1]) | (kinds[1:] % _TEXT != 0))
+        kinds = _KINDS.take(np.frombuffer(text, dtype=np.uint8))
+        begins = np.append(
+            True, (kinds[1:] != kinds[:-1]) | (kinds[1:] == _OPEN) | (kinds[1:] == _CLOSE)
+        )
         edges = np.append(np.flatnonzero(begins), len(text))
         real = np.flatnonzero(kinds[edges[:-1]])
         return cls(text, edges[real], edges[real + 1], kinds[edges[real]])
 
+    @cached_property
+    def padded(self) -> NDArray[np.int8]:
+        return np.concatenate([_MARGIN, self.kinds, _MARGIN])
+
     def shifted(self, by: int) -> NDArray[np.int8]:
-        """The kind of the token so many places on, or 0 past either end."""
-        padded = np.pad(self.kinds, abs(by))
-        return padded[abs(by) + by :][: len(self.kinds)]
+        """The kind of the token up to two places away, or 0 past either end."""
+        return self.padded[2 + by :][: len(self.kinds)]
 
     def strings(self, tokens: NDArray[np.intp]) -> pa.Array:
         return spans.cut(self.text, self.starts[tokens], self.ends[tokens])
@@ -109,7 +116,7 @@ def parse(
     }
     problems = []
     for problem, at in faults.items():
-        for token in np.flatnonzero(at & sound[piece]).tolist():
+        for token in np.flatnonzero(at).tolist():
             if sound[piece[token]]:
                 sound[piece[token]] = False
                 blamed = begins[piece[token]] if "begins" in problem else token
@@ -117,8 +124,8 @@ def parse(
     for line, problem in sorted(problems):
         drops.reject(f"{name}:{first_line + line}: {problem}", skip_bad)
 
-    nodes = np.flatnonzero(opens & ~is_tag & sound[piece])
-    tags = np.flatnonzero(is_tag & sound[piece])
+    kept = opens & sound[piece]
+    nodes, tags = np.flatnonzero(kept & ~is_tag), np.flatnonzero(kept & is_tag)
     lines = first_line + np.searchsorted(newlines, tokens.starts[nodes[depth[nodes] == 1]])
     batch = _batch(tokens, depth, nodes, tags, name, lines)
     # Escaping may have lengthened the text, but only before the tree that is left over or in it.
@@ -197,7 +204,7 @@ def _cleaned(block: bytes, source: Source, first_line: int) -> bytes:
         block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if b"\xc2\xa0" in block:
         block = _NO_BREAK_INDENT.sub(b" ", block)
-    has_comment = any(b"\n" + mark in b"\n" + block for mark in (b"#", b"*x*", b";;"))
+    has_comment = any(mark in block for mark in (b"#", b"*x*", b";;"))
     return _COMMENT.sub(b"", block) if has_comment else block
 
 

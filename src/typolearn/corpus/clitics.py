@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from typolearn.corpus import schema, spans
+from typolearn.corpus import lookup, schema, spans
 
 _PLAIN = {"n't": "not", "'ve": "have", "'re": "are", "'m": "am", "'ll": "will"}
 _STEMS = {"ca": "can", "wo": "will", "sha": "shall"}
@@ -23,11 +23,10 @@ REACH = 5
 
 def spelt_out(batch: pa.Table, words: pa.Array) -> pa.Array:
     """The batch's lowercased words. Other languages' `'s` has other tags, and is left alone."""
-    column = "xpos" if schema.has(batch, "xpos") else "upos"
-    found = np.flatnonzero(spans.classified(words, lambda w: w.replace("’", "'") in CLITICS))
-    if not (len(found) and schema.has(batch, column)):
+    found = np.flatnonzero(lookup.among(words, CLITICS | {w.replace("'", "’") for w in CLITICS}))
+    if not len(found):
         return words
-    bounds, tags = schema.offsets(batch), schema.flat(batch, column)
+    bounds, tags = schema.offsets(batch), _tags(batch)
     sentence = np.searchsorted(bounds, found, side="right") - 1
     near = found[:, None] + np.arange(-1, REACH + 1)
     outside = (near < bounds[sentence, None]) | (near >= bounds[sentence + 1, None])
@@ -43,6 +42,14 @@ def spelt_out(batch: pa.Table, words: pa.Array) -> pa.Array:
     which = np.full(len(words), len(full))
     which[found] = np.arange(len(found))
     return pc.coalesce(spans.strings([*full, None]).take(spans.numeric(which)), words)
+
+
+def _tags(batch: pa.Table) -> pa.Array:
+    """A word's Penn tag, or its universal one where the treebank gives no other."""
+    tags = schema.flat(batch, "xpos" if schema.has(batch, "xpos") else "upos")
+    if not schema.has(batch, "upos"):
+        return tags
+    return pc.if_else(pc.equal(tags, spans.strings(["_"])[0]), schema.flat(batch, "upos"), tags)
 
 
 def full_form(words: Sequence[str], tags: Sequence[str]) -> str | None:

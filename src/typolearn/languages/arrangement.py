@@ -1,4 +1,4 @@
-"""From a rule that orders one node's children to the new order of every word, for any kind of tree.
+"""From a rule that orders one node's children to the new order of every word, in any tree.
 
 A rule sees only categories, and treebanks repeat the same few sequences of them. So the rule is
 plain Python, asked once for each distinct sequence, and all the rest is arithmetic on flat arrays.
@@ -14,8 +14,11 @@ from typolearn import draws
 from typolearn.corpus import schema
 from typolearn.corpus.constituents import Indices, ancestors
 
+REMEMBERED = 1 << 15
+"""How many of a rule's answers are worth keeping from one batch to the next."""
+
 Rule = Callable[[int, tuple[int, ...]], Sequence[int]]
-"""From a node's context and its children's categories, to the children's places in their new order."""
+"""From a node's context and its children's categories to their places, in the new order."""
 
 
 @dataclass(frozen=True)

@@ -4,16 +4,16 @@ Subtrees move whole, so a non-projective sentence comes out projective.
 """
 
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from typolearn.corpus import schema, spans
+from typolearn.corpus import lookup, schema, spans
 from typolearn.corpus.constituents import Indices
 from typolearn.languages import dependency_rules, punctuation
-from typolearn.languages.arrangement import Forest, arrange
+from typolearn.languages.arrangement import REMEMBERED, Forest, arrange
 from typolearn.languages.dependency_rules import Dependent, Kind
 
 KINDS = {
@@ -37,7 +37,7 @@ KINDS = {
 # English measure phrases, dates and titles: `two cups sugar`, `President Lincoln`.
 KINDS |= dict.fromkeys(("nmod:npmod", "nmod:tmod", "nmod:unmarked", "nmod:desc"), Kind.SPECIFIER)
 POSSESSIVE = ("'s", "’s", "'", "’", "s")
-STOPS = ".!?…。！？؟।"
+STOPS = (*".!?…。！？؟।", "...", "?!", "!!", "!!!", "??")
 _DEPENDENTS = [Dependent(kind, crosses) for kind in Kind for crosses in (False, True)]
 
 Choice = Callable[[Indices], NDArray[np.bool_]]
@@ -67,13 +67,14 @@ def reorder(
         goes_before[named] = directions[name](head[named])
     crosses = (goes_before != (words < head)) & (head >= 0)
 
-    def rule(crossed: int, family: tuple[int, ...]) -> list[int]:
-        return dependency_rules.order(
-            [_DEPENDENTS[n] for n in family], bool(crossed), subject_first
-        )
-
+    rule = partial(_order, subject_first)
     forest = Forest(words, head, 0 * words, 2 * kinds + crosses, crosses.astype(np.int64), words)
     return punctuation.around(batch, partial(arrange, forest, rule=rule))
+
+
+@lru_cache(maxsize=REMEMBERED)
+def _order(subject_first: bool | None, crossed: int, family: tuple[int, ...]) -> list[int]:
+    return dependency_rules.order([_DEPENDENTS[n] for n in family], bool(crossed), subject_first)
 
 
 def _is_named(name: str, relation: str) -> bool:
@@ -89,6 +90,10 @@ def _kinds(batch: pa.Table, head: Indices, every_subject: bool) -> Indices:
             return np.zeros(len(head) + 1, dtype=bool)
         return np.append(spans.classified(schema.flat(batch, column), test) > 0, False)
 
+    def spelt(*forms: str) -> NDArray[np.bool_]:
+        return np.append(lookup.among(schema.flat(batch, "words"), forms), False)
+
+    @cache
     def related(name: str) -> NDArray[np.bool_]:
         return marked("relations", partial(_is_named, name))
 
@@ -108,7 +113,7 @@ def _kinds(batch: pa.Table, head: Indices, every_subject: bool) -> Indices:
     verb, adverb = marked("upos", "VERB".__eq__), related("advmod")
     pronoun = marked("upos", ("PRON", "DET").__contains__)
     negation = marked("features", lambda features: "Polarity=Neg" in features)
-    negation |= marked("words", "not".__eq__)
+    negation |= spelt("not")
     predicate = verb | governs(Kind.AUXILIARY)
     kinds[adverb & verb[above]] = Kind.COMPLEMENT
     kinds[adverb & negation & predicate[above]] = Kind.AUXILIARY
@@ -116,9 +121,9 @@ def _kinds(batch: pa.Table, head: Indices, every_subject: bool) -> Indices:
         Kind.SPECIFIER
     )
     clitic = (kinds == Kind.ADPOSITION) & marked("upos", "PART".__eq__)
-    clitic &= marked("words", POSSESSIVE.__contains__)
+    clitic &= spelt(*POSSESSIVE)
     kinds[clitic | (heads_of(clitic) & (kinds == Kind.MODIFIER))] = Kind.SPECIFIER
-    kinds[related("punct") & marked("words", lambda word: not word.strip(STOPS))] = Kind.LOOSE
+    kinds[related("punct") & spelt(*STOPS)] = Kind.LOOSE
 
     argument = np.isin(kinds, (Kind.OBJECT, Kind.COMPLEMENT, Kind.SUBJECT)) | adverb
     pro_form = argument & marked("upos", ("PRON", "DET", "ADV").__contains__)

@@ -1,15 +1,15 @@
 """Applies `phrase_rules` to a batch of constituency trees."""
 
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from typolearn.corpus import schema, spans
+from typolearn.corpus import lookup, schema, spans
 from typolearn.corpus.constituents import Constituents, Indices, ancestors, category
 from typolearn.languages import phrase_rules, punctuation
-from typolearn.languages.arrangement import Forest, arrange
+from typolearn.languages.arrangement import REMEMBERED, Forest, arrange
 
 # Treebanks nest these, as in (PP according (PP to ...)), but each is one preposition.
 TWO_WORDS = {
@@ -46,20 +46,25 @@ def reorder(batch: pa.Table, switches: Indices) -> Indices:
         lambda tag: number(phrase_rules.COMMA if tag in SEPARATORS else category(tag)),
     )
     labels = spans.classified(trees.labels, lambda label: number(category(label)))
-    negates = spans.classified(words, lambda word: {"not": 1, "only": 2, "just": 2}.get(word, 0))
-    tags[(negates == 1) & (np.append(negates[1:], 0) != 2)] = number(phrase_rules.NOT)
-    tags[spans.classified(words, (":", ";").__contains__) > 0] = number(phrase_rules.COLON)
+    correlative = np.append(lookup.among(words, ("only", "just"))[1:], False)  # `not only`
+    correlative[trees.bounds[1:] - 1] = False
+    tags[lookup.among(words, ["not"]) & ~correlative] = number(phrase_rules.NOT)
+    tags[lookup.among(words, ":;")] = number(phrase_rules.COLON)
     switches = switches * ~_is_compound(trees, tags == number(phrase_rules.HYPHEN))
     parents, joined = _with_prepositions_whole(trees, words)
     tags[joined] = tags[joined + 1] = number("IN")
     known = list(names)
 
     def rule(context: int, children: tuple[int, ...]) -> list[int]:
-        ov, reln, post = (bool(context & bit) for bit in (1, 2, 4))
-        return phrase_rules.order(known[context >> 3], [known[c] for c in children], ov, reln, post)
+        return _order(known[context >> 3], tuple(map(known.__getitem__, children)), context & 7)
 
     forest = Forest(parents, trees.node_parents, tags, labels, labels << 3 | switches)
     return punctuation.around(batch, partial(arrange, forest, rule=rule))
+
+
+@lru_cache(maxsize=REMEMBERED)
+def _order(label: str, categories: tuple[str, ...], switches: int) -> list[int]:
+    return phrase_rules.order(label, categories, *(bool(switches & bit) for bit in (1, 2, 4)))
 
 
 def _is_compound(trees: Constituents, is_hyphen: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -71,16 +76,11 @@ def _is_compound(trees: Constituents, is_hyphen: NDArray[np.bool_]) -> NDArray[n
 
 
 def _with_prepositions_whole(trees: Constituents, words: pa.Array) -> tuple[Indices, Indices]:
-    """The words' parents, with each such first word beside its second, and where those words are."""
-    first, second = (
-        spans.classified(words, lambda word, own=own: own.index(word) if word in own else -1)  # type: ignore[misc]
-        for own in (_FIRST, _SECOND)
-    )
+    """The words' parents, with each such first word beside its second; and those words."""
+    first, second = lookup.places(words, _FIRST), lookup.places(words, _SECOND)
     at = np.flatnonzero(_IS_ONE[first[:-1], second[1:]])
-    parents, marked = (
-        trees.word_parents.copy(),
-        np.append(trees.labelled("PP", "WHPP", "SBAR"), False),
-    )
+    parents = trees.word_parents.copy()
+    marked = np.append(trees.labelled("PP", "WHPP", "SBAR"), False)
     outer = marked | np.append(trees.labelled("ADVP"), False)
     own, other = parents[at], parents[at + 1]
     nested = (own == other) | (outer[own] & (own == trees.node_parents[other]))

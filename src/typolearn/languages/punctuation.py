@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from typolearn.corpus import preparation, schema, spans
+from typolearn.corpus import lookup, preparation, schema, spans
 from typolearn.corpus.constituents import Indices
 
 _CLOSERS = {
@@ -38,7 +38,7 @@ def around(batch: pa.Table, reorder: Callable[[NDArray[np.bool_]], Indices]) -> 
     spoken = np.append(0, np.cumsum(~is_mark))
     at_start = spoken[1:] == spoken[bounds[sentence]]
     held = at_start | (spoken[:-1] == spoken[bounds[sentence + 1]])
-    marks = np.flatnonzero(is_mark & (spans.classified(words, MARKS.__contains__) > 0))
+    marks = np.flatnonzero(is_mark & lookup.among(words, MARKS))
     held[marks] = True
     order = reorder(~held)
 
