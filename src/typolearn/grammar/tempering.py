@@ -52,6 +52,9 @@ class Tempering:
         size = batches_in(start.round - _TUNING_ROUNDS)
         # More strings leave the last rung less to average over, and the ladder more to do.
         sweeps = max(2, round(len(ladder) * min(1, 10 / np.sqrt(self.problem.repeats.sum()))))
+        if start.round == _TUNING_ROUNDS:  # the chains settle on their new rungs
+            for _ in range(2):
+                self._scan(ladder, chains, 2, rng)
         records = [self._scan(ladder, chains, sweeps, rng) for _ in range(size)]
         diagnostics: dict[str, list[NDArray]] = {
             "swaps": [record.swaps / (_SCANS / 2) for record in records],
