@@ -57,7 +57,9 @@ def transform(
     sys.stdout.flush()
     for line in drops.malformed:
         print(f"Skipped {line}", file=sys.stderr)
-    dropped = "; ".join(f"{count:,} {reason}" for reason, count in drops.counts.items())
+    dropped = ", ".join(f"{count:,} ({reason})" for reason, count in drops.counts.items())
     if not (kept or dropped):
         raise InputError(f"{paths[0]}: holds no sentence")
-    print(f"{kept:,} sentences. Dropped: {dropped or 'none'}", file=sys.stderr)
+    print(
+        f"Kept {kept:,} sentence{'s' * (kept != 1)}. Dropped: {dropped or 'none'}", file=sys.stderr
+    )

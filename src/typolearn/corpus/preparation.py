@@ -1,4 +1,4 @@
-"""The word-order study's preparation. It comes before any language, so all have the same sentences."""
+"""The word-order study's preparation. It comes first, so all orders have the same sentences."""
 
 import re
 from collections import Counter
@@ -24,7 +24,7 @@ _ESCAPED = re.compile(r"-([lr][rsc]b)-|\\([/*])")
 
 
 def prepare(batch: pa.Table, drops: Drops, keep_all: bool = False) -> pa.Table:
-    """Clean the trees, and drop what cannot be reordered. Test sentences are kept, however short."""
+    """Clean the trees, and drop what cannot be reordered. `keep_all` is for test sentences."""
     if not len(batch):
         return batch
     bracketed = schema.has(batch, "node_labels")
@@ -79,7 +79,7 @@ def rare_characters(counts: Counter[str]) -> set[str]:
 def drop_rare(batch: pa.Table, rare: set[str], drops: Drops) -> pa.Table:
     found = spans.classified(schema.flat(batch, "words"), lambda word: not rare.isdisjoint(word))
     counts = np.diff(np.append(0, np.cumsum(found))[schema.offsets(batch)])
-    drops.add("a rare character", np.count_nonzero(counts))
+    drops.add("a rare character", int(np.count_nonzero(counts)))
     return batch.take(spans.numeric(np.flatnonzero(counts == 0)))
 
 

@@ -32,7 +32,7 @@ FAMILIES = {
         "vos": "ate the fish the cat .",
         "ovs": "the fish ate the cat .",
         "osv": "the fish the cat ate .",
-        "gradient": "",
+        "gradient": "this lay that jack built the house in that the malt is .",
         "directions": "the cat ate the fish .",
         "original": _MALT,
     },
@@ -40,9 +40,9 @@ FAMILIES = {
         "natural": _DOG,
         "no-function": "dog happily chasing dog garden .",
         "five-function": "the dog will happily chasing the dog at the garden .",
-        "more-function": "",
-        "bigram-dep": "",
-        "random-dep": "",
+        "more-function": "ha dog bo happily chasing abother dog im sle garden .",
+        "bigram-dep": "this dog and happily chasing this dog will that garden .",
+        "random-dep": "with dog the happily chasing a dog does the garden .",
         "within-boundary": "a dog happily is chasing another dog the in garden .",
     },
 }
@@ -60,6 +60,8 @@ def get(name: str, /, **chosen: Any) -> "Language":
     for option in chosen:
         if option not in known:
             raise InputError(f"{name}: unknown option {option!r}. {suggest(str(option), known)}")
+    if isinstance(seed := chosen.get("seed"), int) and abs(seed) >> 63:
+        raise InputError(f"{name}: seed: must be below 2**63")
     try:
         content = json.dumps(asdict(language) | chosen, default=str)
         return TypeAdapter(type(language)).validate_json(content, strict=True)

@@ -29,7 +29,8 @@ KINDS = {
         Kind.AUXILIARY: "aux cop",
         Kind.SUBJECT: "nsubj csubj",
         Kind.MARKER: "mark",
-        Kind.LOOSE: "cc conj expl parataxis discourse vocative dislocated list orphan reparandum dep",
+        Kind.LOOSE: "cc conj expl parataxis discourse vocative dislocated list orphan "
+        "reparandum dep",
         Kind.SEPARATOR: "punct",
     }.items()
     for relation in relations.split()

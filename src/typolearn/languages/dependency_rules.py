@@ -52,6 +52,10 @@ def order(family: Sequence[Dependent], crossed: bool, subject_first: bool | None
         crosses[edges[0]] = True
     before = _joined(left, right, kinds, crosses, inside_equals=True)
     after = _joined(right, left, kinds, crosses, inside_equals=False)
+    for side, other in ((before, after), (after, before)):
+        # The comma of `said , " yes "` follows what it set off.
+        if side and kinds[side[-1]] == Kind.SEPARATOR and side[-1] not in edges and other:
+            other.insert(0, side.pop())
     if subject_first is not None:
         before = _subject_placed(before, kinds, outside=subject_first)
         after = _subject_placed(after, kinds, outside=not subject_first)

@@ -52,7 +52,7 @@ def order(label: str, categories: Sequence[str], ov: bool, reln: bool, post: boo
 
 
 def _verb_last(units: Units) -> Units:
-    """`will not [eat fish]` gives `[eat fish] not will`. Without a verb, an inner VP is the head."""
+    """`will not [eat fish]` gives `[eat fish] not will`. With no verb, an inner VP is head."""
     start = _find(units, VERBS)
     if start is None:
         start = _find(units, {"VP"})
@@ -160,7 +160,7 @@ def _preposition_last(units: Units) -> Units:
 
 
 def _complementizer_last(units: Units) -> Units:
-    """Everything from the complementizer to its clause moves, so `in order` and `as if` are whole."""
+    """All from the complementizer to its clause moves, so `in order` and `as if` are whole."""
     clause = _find(units, CLAUSES)
     openers = {"IN", "TO", "DT", "WDT", "WP", "WRB", "WHNP", "WHADVP", "WHADJP", "WHPP"}
     start = _find(units[:clause], openers) if clause else None

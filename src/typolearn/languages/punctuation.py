@@ -73,7 +73,7 @@ def around(batch: pa.Table, reorder: Callable[[NDArray[np.bool_]], Indices]) -> 
 
 
 def extent(places: list[int], silent: list[bool]) -> tuple[int, int]:
-    """The first and last new place. The comma of `"yes,"` counts only if it has stayed beside it."""
+    """The first and last new place. The comma of `"yes,"` counts only if it is still there."""
     start, end = silent.index(False), len(silent) - silent[::-1].index(False)
     first, last = min(places[start:end]), max(places[start:end])
     for place in reversed(places[:start]):

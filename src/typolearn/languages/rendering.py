@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import chain
 
 import pyarrow as pa
@@ -30,8 +29,8 @@ def transformed(
 
     training = [source for source in sources if source.split == "train"] or sources
     if len(training) == len(sources) and sum(source.size for source in sources) < SMALL_BYTES:
-        once = cache(lambda: list(read(sources, drops)))
-        tables, batches = language.fit(once()), iter(once())
+        held = list(read(sources, drops))  # so as to read them only once
+        tables, batches = language.fit(held), iter(held)
     else:
         tables, batches = language.fit(read(training, Drops())), read(sources, drops)
     for batch in batches:

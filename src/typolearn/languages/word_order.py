@@ -67,8 +67,8 @@ class WordOrder(Language):
     def fit(self, training: Iterable[pa.Table]) -> Tables:
         """OV puts subjects first. So that VO is no freer, it puts them on their commoner side."""
         batches = iter(training)
-        first = next(batches, None)
-        if first is None or self.ov in (None, 1) or self._uses_constituents(first):
+        first = None if self.ov in (None, 1) else next(batches, None)
+        if first is None or self._uses_constituents(first):
             return {}
         counts = sum(map(orders.tally, chain([first], batches)), Counter[tuple[str, str]]())
         return {"verb_first": counts["subject", "VS"] > counts["subject", "SV"]}
@@ -163,7 +163,7 @@ def contrasts(names: Sequence[str], baselines: Iterable[str]) -> list[tuple[str,
     """The claim is that a harmonic order beats each mixed one.
 
     A corpus's own order is no test of that, being the one that it was written in. So the harmonic
-    order farther from it is the one compared: `ov-reln-post` for English, `vo-nrel-pre` for Japanese.
+    order farther from it is compared: `ov-reln-post` for English, `vo-nrel-pre` for Japanese.
     """
     head_final = [sum(part in HEAD_FINAL.split("-") for part in b.split("-")) for b in baselines]
     harmonic = sorted({ENGLISH if switches >= 2 else HEAD_FINAL for switches in head_final})
