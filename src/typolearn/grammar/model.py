@@ -69,6 +69,16 @@ class Model:
     observes_rules: bool
 
     @cached_property
+    def definition(self) -> tuple[tuple | list, ...]:
+        """Everything that an answer depends on, as plain values."""
+        return (
+            (self.rules, self.start, self.outcomes, self.priors, self.classes),
+            (self.cores.tolist(), self.grammar_prior.tolist()),
+            [(name, np.array(share).tolist()) for name, share in self.shares.items()],
+            (self.observes_rules,),
+        )
+
+    @cached_property
     def labels(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(rule.label for rule in self.rules))
 

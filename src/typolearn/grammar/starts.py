@@ -27,13 +27,7 @@ class Problem:
     @property
     def fingerprint(self) -> str:
         """Differs whenever a start of one problem would be wrong for another."""
-        model = self.model
-        content = (
-            (model.rules, model.start, model.outcomes, model.priors, model.classes),
-            (model.cores.tolist(), model.grammar_prior.tolist()),
-            [(name, np.array(share).tolist()) for name, share in model.shares.items()],
-            (self.likelihood, self.strings, self.repeats.tolist()),
-        )
+        content = self.model.definition, self.likelihood, self.strings, self.repeats.tolist()
         return blake2b(repr(content).encode(), digest_size=12).hexdigest()
 
 

@@ -10,7 +10,12 @@ from typolearn.runner.cluster import Cluster
 from typolearn.runner.progress import Audience, Outcome
 from typolearn.runner.storage import Folder
 
-STUDIES = {"word-order": "training", "function-words": "training", "typology": "typology"}
+STUDIES = {
+    "word-order": "training",
+    "function-words": "training",
+    "typology": "typology",
+    "noisy-grammar": "grammar",
+}
 """Each module has a job class `JOB`, and `run`, `plan`, `report` and `status`."""
 
 
@@ -55,7 +60,7 @@ def demo(study: str) -> str:
 def _open(job: str, out: str | None, changes: Iterable[str]) -> tuple[Any, Any, Folder]:
     content = jobfile.load(job, changes)
     try:
-        study = _study(content.get("study", "word-order"))
+        study = _study(content.get("study") or "word-order")
         checked = jobfile.check(study.JOB, content)
     except InputError as error:
         raise InputError(f"{job}: {error}") from None
