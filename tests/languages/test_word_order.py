@@ -123,7 +123,9 @@ def test_penn_trees_are_english_and_have_only_the_switches(prepared):
 
 def test_contrasts_take_the_harmonic_order_far_from_the_corpus():
     mixed = EIGHT[1:-1]
-    assert word_order.contrasts(EIGHT, ["vo-nrel-pre"]) == [("ov-reln-post", m) for m in mixed]
-    assert word_order.contrasts(EIGHT, ["ov-nrel-post"]) == [("vo-nrel-pre", m) for m in mixed]
-    assert len(word_order.contrasts(EIGHT, ["vo-nrel-pre", "ov-reln-post"])) == 12
-    assert word_order.contrasts(mixed, ["vo-nrel-pre"]) == []
+    assert word_order.contrasts(EIGHT, "vo-nrel-pre") == [("ov-reln-post", m) for m in mixed]
+    assert word_order.contrasts(EIGHT, "ov-reln-post") == [("vo-nrel-pre", m) for m in mixed]
+    assert word_order.contrasts(EIGHT, "ov-nrel-post") == [
+        ("vo-nrel-pre", m) for m in mixed if m != "ov-nrel-post"
+    ]
+    assert word_order.contrasts(mixed, "vo-nrel-pre") == []

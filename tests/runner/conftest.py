@@ -32,7 +32,7 @@ class InProcess:
         self.folders = {run.folder for run in self.runs}
 
     def train(self, launch="first", checkpoint_seconds=30):
-        return Host(self.out, launch, gpu=False).train(self.runs, 1, checkpoint_seconds)
+        return Host(self.out, launch).train(self.runs, checkpoint_seconds)
 
     def states(self):
         return [State.of(self.out / run.folder, run.pairs_key) for run in self.runs]

@@ -8,7 +8,8 @@ import transformers
 from typolearn.corpus import conllu, generator
 from typolearn.errors import InputError
 from typolearn.learners.run import Run
-from typolearn.runner import keeper, packing, scores, stages
+from typolearn.runner import inputs, jobfile, keeper, packing, scores, stages
+from typolearn.runner.job import TrainingJob
 from typolearn.runner.state import State
 
 PAIRS = ("languages=[natural, no-function]", "seeds=1", "pairs.generate=5", "pairs.every=1")
@@ -70,6 +71,13 @@ def test_a_malformed_tree_stops_the_job_unless_it_is_skipped(in_process, data, t
 def test_both_kinds_of_tree_at_once_are_refused(in_process, data, tmp_path):
     with pytest.raises(InputError, match="both constituency and dependency"):
         in_process(tmp_path, f"corpus.path={data('gum')}/*/GUM_academic_art.*")
+
+
+def test_function_words_take_the_dependency_trees_of_a_corpus_with_both(data):
+    changes = f"corpus.path={data('gum')}", f"pairs.path={data('blimp') / 'causative.jsonl'}"
+    job = jobfile.check(TrainingJob, jobfile.load("function-words-small", changes))
+    sources = inputs.find(job, "gum", [str(data("gum"))]).sources
+    assert [source.name.endswith(".conllu") for source in sources] == [True] * 237
 
 
 def test_a_full_disk_loses_only_the_steps_since_the_checkpoint(in_process, tmp_path, monkeypatch):

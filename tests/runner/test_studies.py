@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 from typolearn.corpus import files, reading, schema
 from typolearn.corpus.parser_config import TINY
@@ -50,7 +51,7 @@ def test_raw_text_goes_through_stanza_training_blimp_and_probe_to_a_report(from_
     accuracy = pl.read_csv(out / "results.csv").filter(metric="pair_accuracy")
     assert (len(accuracy), set(accuracy["step"])) == (3 * 2 * 3, {0, 10, 20})
     assert len(list(out.glob("models/*/pairs-*/probe.parquet"))) == 4
-    assert "trained on en_ewt-ud-dev.conllu" in (out / "report.html").read_text()
+    assert "en_ewt-ud-dev" in (out / "report.html").read_text()
 
 
 def test_score_on_a_runs_folder_gives_what_its_job_found(from_wikitext, typolearn, data, tmp_path):
@@ -108,7 +109,7 @@ def test_the_typology_job_gives_what_the_command_gives(ray_address, typolearn, d
     done = typolearn("run", "typology", "--out", tmp_path, "--address", ray_address, *changes)
     assert "Skipped English-ESL: redacted" in done.stderr
     direct = pl.read_csv(typolearn("typology", treebanks, "--csv").stdout.encode())
-    assert pl.read_csv(tmp_path / "results.csv").select(direct.columns).equals(direct)
+    assert_frame_equal(pl.read_csv(tmp_path / "results.csv").select(direct.columns), direct)
     page = (tmp_path / "report.html").read_text()
     (tmp_path / "report.html").unlink()
     assert typolearn("report", tmp_path).stdout == done.stdout

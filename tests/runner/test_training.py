@@ -13,7 +13,9 @@ import polars as pl
 import psutil
 import pytest
 
+from typolearn.runner import corpora, inputs, jobfile, stages, sweep, translations
 from typolearn.runner.cluster import Cluster
+from typolearn.runner.job import TrainingJob
 from typolearn.runner.storage import Folder
 from typolearn.runner.tracking import Mirror
 
@@ -199,12 +201,22 @@ def test_someone_elses_results_are_not_overwritten(typolearn, tmp_path):
     assert (tmp_path / "results.csv").read_text() == "mine"
 
 
-def test_four_workers_make_the_same_languages_as_one(ray_address, in_process, data, tmp_path):
-    changes = [f"corpus.path={data('ewt')}", "seeds=1"]
-    changes += ["languages=[more-function, bigram-dep, random-dep]", "tokenizer.vocabulary=400"]
+def test_four_workers_make_the_same_languages_as_one(ray_address, data, tmp_path):
+    changes = f"corpus.path={data('ewt')}", f"pairs.path={data('blimp') / 'causative.jsonl'}"
+    job = jobfile.check(TrainingJob, jobfile.load("function-words-small", changes))
+    swept = sweep.expand(job)
+
+    def words(cache, spread):
+        given = inputs.ready(job, inputs.find(job, "ewt", swept.corpora["ewt"]), cache, spread)
+        [corpus] = corpora.build(job, [given], cache, spread)
+        assert len(corpus.shards) > 1
+        wanted = [(corpus, language) for language in swept.languages.values()]
+        return [
+            [text.folder.read_table(name) for name in corpus.shards]
+            for text in translations.build(wanted, cache, spread)
+        ]
+
     with Cluster(ray_address, print) as cluster:
-        spread = in_process(tmp_path / "four", *changes, spread=cluster.spread)
-    alone = in_process(tmp_path / "one", *changes)
-    assert len(spread.runs[0].text.facts["shards"]) > 1
-    assert spread.folders == alone.folders  # which are named by their tokens
-    assert spread.corpora == alone.corpora
+        spread = words(Folder.at(tmp_path / "four"), cluster.spread)
+    assert len(spread) == 7
+    assert spread == words(Folder.at(tmp_path / "one"), stages.here)

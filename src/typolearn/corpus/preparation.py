@@ -16,7 +16,7 @@ from typolearn.errors import InputError
 FEWEST_WORDS = 4
 MOST_WORDS = 1000
 RARE_SHARE = 0.00002
-PUNCTUATION_TAGS = (".", ",", ":", "``", "''", '"', "-LRB-", "-RRB-", "HYPH", "NFP", "PUNCT")
+PUNCTUATION_TAGS = (".", ",", ":", "``", "''", '"', "-LRB-", "-RRB-", "HYPH", "NFP", "SU", "PUNCT")
 VERB_TAGS = ("VB", "VBD", "VBG", "VBN", "VBP", "VBZ", "MD", "TO", "BES", "HVS")
 
 _ESCAPES = {"lrb": "(", "rrb": ")", "lsb": "[", "rsb": "]", "lcb": "{", "rcb": "}"}

@@ -77,9 +77,13 @@ def options(language: "Language") -> dict[str, Any]:
     return {key: value for key, value in asdict(language).items() if key != "name"}
 
 
+def study(name: str) -> str:
+    return _find(name)[0].replace("_", "-")
+
+
 def preparation(language: "Language") -> Callable[..., Any]:
     """What its study does to a batch first: `prepare(batch, drops)`."""
-    is_order = _find(language.name)[0] == "word_order"
+    is_order = study(language.name) == "word-order"
     module = "corpus.preparation" if is_order else "languages.function_words"
     return import_module(f"typolearn.{module}").prepare
 

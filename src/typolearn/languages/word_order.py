@@ -159,12 +159,13 @@ def baseline(training: Iterable[pa.Table]) -> str:
     return "-".join(v[final] for v, final in zip(SWITCHES.values(), head_final, strict=True))
 
 
-def contrasts(names: Sequence[str], baselines: Iterable[str]) -> list[tuple[str, str]]:
+def contrasts(names: Sequence[str], own: str) -> list[tuple[str, str]]:
     """The claim is that a harmonic order beats each mixed one.
 
-    A corpus's own order is no test of that, being the one that it was written in. So the harmonic
-    order farther from it is compared: `ov-reln-post` for English, `vo-nrel-pre` for Japanese.
+    A corpus's own order is no test of that, being the one that it was written in. So it takes no
+    part, and the harmonic order compared is the one farther from it: `ov-reln-post` for English.
     """
-    head_final = [sum(part in HEAD_FINAL.split("-") for part in b.split("-")) for b in baselines]
-    harmonic = sorted({ENGLISH if switches >= 2 else HEAD_FINAL for switches in head_final})
-    return [(one, mixed) for one in harmonic for mixed in EIGHT[1:-1] if {one, mixed} <= set(names)]
+    head_final = sum(part in HEAD_FINAL.split("-") for part in own.split("-"))
+    harmonic = ENGLISH if head_final >= 2 else HEAD_FINAL
+    mixed = [name for name in EIGHT[1:-1] if name in names and name != own]
+    return [(harmonic, name) for name in mixed if harmonic in names]

@@ -55,6 +55,7 @@ class CorpusFacts(BaseModel):
     baseline: str | None  # the language that stands for the corpus's own order
     examples: list[str]  # untransformed
     languages: dict[str, LanguageFacts]
+    contrasts: list[tuple[str, str]] | None = None  # where they are not the summary's
     pairs: PairFacts | None = None
     parser: ParserFacts | None = None  # of the pairs, and of the corpus if that was raw text
 

@@ -23,7 +23,11 @@ from typolearn.report.ranking import ORIGINAL, Ranking
 
 
 def rank(findings: Findings) -> list[Ranking]:
-    return [Ranking(panel, findings.summary.contrasts) for panel in panels.split(findings)]
+    usual = findings.summary.contrasts
+    return [
+        Ranking(panel, usual if panel.corpus.contrasts is None else panel.corpus.contrasts)
+        for panel in panels.split(findings)
+    ]
 
 
 def headline(findings: Findings) -> list[list[str]]:

@@ -72,7 +72,8 @@ class Cluster(ExitStack):
     def capacity(self) -> Capacity:
         nodes = [node["Resources"] for node in self.connect().nodes() if node["Alive"]]
         cpus, gpus = ([int(node.get(kind, 0)) for node in nodes] for kind in ("CPU", "GPU"))
-        return Capacity(sum(cpus), sum(gpus), max(cpus))
+        usable = sum(gpus) if self.address or not any(gpus) or _has_cuda() else 0
+        return Capacity(sum(cpus), usable, max(cpus))
 
     def spread(self, doing: str, tasks: Sequence[Task], tool: Task | None = None) -> list[Any]:
         """Through Ray Data, with an actor pool for a tool. A user's mistake is raised as itself."""
@@ -111,6 +112,13 @@ class Cluster(ExitStack):
                 self.tell(f"{doing}: {len(results)} of {len(tasks)} parts done")
                 told = time.monotonic()
         return results
+
+
+def _has_cuda() -> bool:
+    """Ray counts every card, also those that this build of torch cannot use."""
+    import torch
+
+    return torch.cuda.is_available()
 
 
 def go_home() -> None:

@@ -118,11 +118,6 @@ def _require_sentences(given: Input, facts: dict[str, Any]) -> None:
     if not facts["kept"]:
         reasons = ", ".join(f"{count} {reason}" for reason, count in facts["drops"].items())
         raise InputError(f"{given.source}: no sentence is left ({reasons or 'it is empty'})")
-    if len(facts["trees"]) > 1:
-        raise InputError(
-            f"{given.source}: holds both constituency and dependency treebanks, perhaps of the "
-            "same text. Name the folder of one kind."
-        )
 
 
 def _splitting(job: TrainingJob, sentences: Folder, read: dict[str, Any], cache: Folder) -> Stage:

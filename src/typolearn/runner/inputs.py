@@ -45,6 +45,8 @@ class Input:
 
 def find(job: TrainingJob, name: str, paths: list[str]) -> Given:
     sources, is_text = _sources(paths) if paths else ([], False)
+    if not is_text:
+        sources = _of_one_kind(sources, job.study, name)
     require(is_text or not job.corpus.words, f"corpus.words limits raw text, which {name} is not")
     pairs = None
     if pair_paths := job.pairs.paths_for(name):
@@ -102,6 +104,19 @@ def _sources(paths: list[str]) -> tuple[list[Source], bool]:
         except InputError:
             raise no_treebank from None
     return sources, all(each.plain_name.lower().endswith(text.EXTENSIONS) for each in sources)
+
+
+def _of_one_kind(sources: list[Source], study: str, name: str) -> list[Source]:
+    """GUM has each text twice. Word orders could use either kind of tree; function words, one."""
+    bracketed = [formats.of(source) in ("brackets", "columns") for source in sources]
+    if all(bracketed) or not any(bracketed):
+        return sources
+    require(
+        study == "function-words",
+        f"{name}: holds both constituency and dependency treebanks, perhaps of the same text. "
+        "Name the folder of one kind.",
+    )
+    return [source for source, other in zip(sources, bracketed, strict=True) if not other]
 
 
 def _generate(start: int, count: int, drops: Drops) -> Iterator[pa.Table]:

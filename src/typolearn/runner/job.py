@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from typolearn.corpus.parser_config import ParserConfig
+from typolearn.languages import catalog
 from typolearn.learners.settings import require
 from typolearn.runner.jobfile import Section, filled
 from typolearn.runner.storage import Folder
@@ -96,7 +97,7 @@ class LearnerEntry(Settings):
 class Job(Section):
     """What the jobs of every study have."""
 
-    name: Annotated[str, Field(pattern=r"^\w[\w .+()-]{0,99}$")]
+    name: Annotated[str, Field(pattern=r"^[^./\\\n][^/\\\n]{0,99}$")]
     cache: str | None = None
 
     def resolved(self) -> dict[str, Any]:
@@ -112,7 +113,7 @@ class Parsing(Section):
 
 
 class TrainingJob(Job, Settings, Parsing):
-    study: Literal["word-order", "function-words"] = "word-order"
+    study: Literal["word-order", "function-words"]
     corpus: CorpusSettings = Field(default_factory=dict, validate_default=True)
     languages: Annotated[list[dict[str, Any]], BeforeValidator(_typed), Field(min_length=1)]
     learners: Annotated[list[LearnerEntry], BeforeValidator(_typed), Field(min_length=1)] = Field(
@@ -129,9 +130,15 @@ class TrainingJob(Job, Settings, Parsing):
 
     @model_validator(mode="before")
     @classmethod
-    def _preset(cls, given: Any) -> Any:
-        """The authors' choices of language options are made where languages are built."""
-        pairs = given.get("pairs", {})
+    def _implied(cls, given: Any) -> Any:
+        """The first language says what the study is. A preset's language options come later."""
+        if not given.get("study"):
+            match _typed(given.get("languages")):
+                case [{"type": str(first)}, *_]:
+                    given = given | {"study": catalog.study(first)}
+                case _:
+                    given = given | {"study": "word-order"}
+        pairs = given.get("pairs") or {}
         if given.get("preset") == "authors" and isinstance(pairs, dict):
             return given | {"pairs": {"score": "mean", "filters": "authors"} | pairs}
         return given

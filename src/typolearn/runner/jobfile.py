@@ -36,9 +36,11 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, given: Any) -> Any:
-        if isinstance(given, dict):
-            require_known(given, cls.model_fields)
-        return given
+        """A key with nothing after it, as when all below it is commented out, is left unset."""
+        if not isinstance(given, dict):
+            return given
+        require_known(given, cls.model_fields)
+        return {key: value for key, value in given.items() if value is not None}
 
 
 def require_known(keys: Iterable[Any], known: Iterable[str]) -> None:

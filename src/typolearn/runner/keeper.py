@@ -28,19 +28,16 @@ MOST_ATTEMPTS = 3
 class Host:
     """The runs of one process. It needs no Ray."""
 
-    def __init__(self, out: Folder, launch: str, gpu: bool) -> None:
-        self.out, self.launch, self.gpu = out, launch, gpu
+    def __init__(self, out: Folder, launch: str, gpu: bool = False, at_once: int = 1) -> None:
+        self.out, self.launch, self.gpu, self.at_once = out, launch, gpu, at_once
         self.errors: dict[str, str] = {}
         """By run folder. These reach the driver even when the disk is full."""
         self._loaded: dict[str, Splits] = {}
 
-    def train(
-        self, assignments: Sequence[Assignment], at_once: int, checkpoint_seconds: float
-    ) -> dict[str, str]:
+    def train(self, assignments: Sequence[Assignment], checkpoint_seconds: float) -> dict[str, str]:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        self.at_once = at_once
-        together.train(self._keepers(assignments), at_once, checkpoint_seconds)
+        together.train(self._keepers(assignments), self.at_once, checkpoint_seconds)
         return self.errors
 
     def splits(self, tokens: Tokens) -> Splits:

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from typolearn.errors import InputError
 from typolearn.runner import stages
 from typolearn.runner.storage import Folder
-from typolearn.runner.tracking import Mirror, Tracked
+from typolearn.runner.tracking import Mirror, Tracked, home
 
 JOB = "job.json"
 REPORT = "report.html"
@@ -34,8 +34,8 @@ def claimed(out: Folder) -> Iterator[None]:
                 raise InputError(
                     f"{out}: has a {name} that is not typolearn's; choose another --out"
                 )
-    Path(out.path).mkdir(parents=True, exist_ok=True)
-    lock = FileLock(Path(out.path, LOCK))
+    home(out).mkdir(parents=True, exist_ok=True)
+    lock = FileLock(home(out) / LOCK)
     try:
         lock.acquire(timeout=1)
     except Timeout:
@@ -49,10 +49,10 @@ def claimed(out: Folder) -> Iterator[None]:
 
 
 def is_busy(out: Folder) -> bool:
-    if not out.has(LOCK):
+    if not (home(out) / LOCK).exists():
         return False
     try:
-        with FileLock(Path(out.path, LOCK), blocking=False):
+        with FileLock(home(out) / LOCK, blocking=False):
             return False
     except Timeout:
         return True

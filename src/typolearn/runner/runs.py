@@ -126,6 +126,12 @@ def _own_order(corpus: Corpus) -> str:
     return word_order.baseline(corpus.training())
 
 
+def _contrasts(names: list[str], baseline: str) -> list[tuple[str, str]]:
+    if baseline in word_order.EIGHT:
+        return word_order.contrasts(names, baseline)
+    return [(baseline, name) for name in names if name != baseline and baseline in names]
+
+
 def _shown_options(language: Language) -> dict[str, Any]:
     """A word order's name says what its usual options are. Other names do not."""
     if isinstance(language, word_order.WordOrder | word_order.Original):
@@ -153,6 +159,7 @@ def _facts(
         source=given.source,
         digest=given.digest,
         baseline=baseline,
+        contrasts=_contrasts(list(texts), baseline),
         examples=next(iter(texts.values())).facts["sources"],
         languages={
             name: LanguageFacts(

@@ -109,6 +109,11 @@ def _languages(job: TrainingJob) -> dict[str, Language]:
             key: listed(value) for key, value in entry.items() if key not in ("type", "name")
         }
         require(isinstance(entry.get("type"), str), f"languages: {entry} needs a `type`")
+        require(
+            (study := catalog.study(entry["type"])) == job.study,
+            f"languages: {entry['type']} belongs to the {study} study, and this job is a "
+            f"{job.study} study. The two prepare their sentences differently.",
+        )
         size = math.prod(map(len, options.values()))
         require(0 < size <= MOST_RUNS, f"languages: {entry['type']} has {size:,} variants")
         for values in product(*options.values()):

@@ -50,7 +50,7 @@ class _Known:
 
 
 def home(out: Folder) -> Path:
-    """Where the default database lies. SQLite cannot live in an object store."""
+    """Where the lock and the default database lie, since neither can be in an object store."""
     if out.is_local:
         return Path(out.path)
     return Path.home() / ".local" / "share" / "typolearn" / stages.digest(str(out))

@@ -8,7 +8,6 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from typolearn.corpus import wals
-from typolearn.languages import word_order
 from typolearn.report import page
 from typolearn.report.findings import CorpusFacts, RunFacts, Summary, WalsFacts
 from typolearn.runner import estimate, inputs, output, results, runs, sweep, trials
@@ -106,18 +105,12 @@ def _wals(job: TrainingJob) -> WalsFacts | None:
 def _summary(
     job: TrainingJob, assignments: list[Assignment], corpora: dict[str, CorpusFacts]
 ) -> Summary:
-    first = next(iter(corpora.values()))
-    own = [corpus.baseline for corpus in corpora.values() if corpus.baseline]
-    if job.study == "word-order":
-        contrasts = word_order.contrasts(list(first.languages), own)
-    else:
-        contrasts = [("natural", name) for name in first.languages if name != "natural"]
     return Summary(
         name=job.name,
         study=job.study,
         job=job.resolved(),
         versions=output.versions(),
-        contrasts=[pair for pair in contrasts if set(pair) <= set(first.languages)],
+        contrasts=next(iter(corpora.values())).contrasts or [],
         corpora=corpora,
         runs=[
             RunFacts(

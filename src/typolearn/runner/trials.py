@@ -112,9 +112,13 @@ def _trial(trial: Trial, shares: list[Any], config: dict[str, Any]) -> dict[str,
 
 
 def _work(config: dict[str, Any]) -> dict[str, str]:
+    """Ray restarts this for a process that died. An exception would only be raised again."""
     cluster.go_home()
-    from typolearn.runner.keeper import Host  # so that only the workers import torch
-
     trial: Trial = config["trial"]
-    host = Host(trial.out, trial.launch, trial.slots.gpu)
-    return host.train(config["share"], trial.slots.runs_at_once, trial.checkpoint_seconds)
+    try:
+        from typolearn.runner.keeper import Host  # so that only the workers import torch
+
+        host = Host(trial.out, trial.launch, trial.slots.gpu, trial.slots.runs_at_once)
+        return host.train(config["share"], trial.checkpoint_seconds)
+    except Exception as error:
+        return {run.folder: f"{type(error).__name__}: {error}" for run in config["share"]}
