@@ -32,7 +32,7 @@ def write(found: Findings, folder: Path) -> Path:
     }
     # Of a corpus and model that are both the paper's and a curve's, the details are shown once.
     detailed = {
-        (one.question.corpus, one.question.model): one.answer
+        (one.question.corpus, one.question.model, str(one.answer["counts"])): one.answer
         for one in found.results
         if one.answer and "trees" in one.answer
     }

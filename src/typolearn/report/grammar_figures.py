@@ -26,8 +26,8 @@ _SERIES = {
         "linewidth": 0.7,
     },
 }
-_ORDER_PLANE = "subject_first", "share of subjects before VP", "share of objects before V"
-_CASE_PLANE = "ga_subject", "share of np-ga that are subjects", "share of np-o that are subjects"
+_ORDER_PLANE = "subject_first", "subjects before VP", "objects before V"
+_CASE_PLANE = "ga_subject", "subjects among np-ga", "subjects among np-o"
 
 
 @style.styled()
@@ -221,7 +221,7 @@ def _planes(found: Findings, panels: Sequence[Sequence[tuple[str, str, str, Any]
             axes.set_title(title, fontsize=8.5)
             corners = ("VOS", "SVO", "OVS", "SOV") if plane == _ORDER_PLANE[0] else ()
             for place, name in enumerate(corners):
-                spot = 0.25 + place % 2 / 2, 0.25 + place // 2 / 2
+                spot = 0.35 + place % 2 * 0.3, 0.4 + place // 2 * 0.2
                 axes.text(*spot, name, ha="center", va="center", color=style.GREY, fontsize=7.5)
     return figure
 

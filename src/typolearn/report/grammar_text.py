@@ -77,7 +77,7 @@ def _of_corpora(found: Findings) -> list[str]:
     sentences = []
     for curve in found.curves:
         question, answer = curve.whole.question, curve.whole.answer
-        if answer and not found.paper(question.model, question.corpus):
+        if answer and answer != found.paper(question.model, question.corpus):
             name = best(answer["posterior"])
             standing = "wins" if wins(answer, name) else "is level with another"
             sentence = (
@@ -90,43 +90,61 @@ def _of_corpora(found: Findings) -> list[str]:
                     break
                 reliable = point.strings
             if reliable and wins(answer, name):
-                sentence += f" From {reliable:,} strings on, it leads in at least 9 samples of 10."
+                sentence += (
+                    f" From {reliable:,} strings on, it leads in at least {RELIABLE:.0%} of "
+                    f"{plural(found.settings['curves']['samples'], 'random sample')}."
+                )
             sentences.append(sentence)
     return sentences
 
 
 def of_languages(languages: Sequence[Language]) -> list[str]:
+    """The first paragraph is the answer, and has the baselines without which it would flatter."""
     if not languages:
         return []
     counts = Counter(one.verdict for one in languages)
     judged = [one for one in languages if one.is_judged]
-    others = len(languages) - len(judged) - counts[OUTSIDE]
-    first = (
+    answer = (
         f"The inferred order matches the measured one in {counts[MATCH]} of the "
         f"{plural(len(judged), 'UD language')} that can be judged."
     )
+    paragraphs = []
+    if judged:
+        measured = Counter(one.measured.dominant for one in judged).most_common()
+        answer += (
+            f" Always guessing {measured[0][0]} would match in {measured[0][1]}, and picking the "
+            f"core that covers the most strings in {sum(map(_covers_most, judged))}."
+        )
+        matches = Counter(one.measured.dominant for one in judged if one.verdict == MATCH)
+        parts = ", ".join(f"{order} {matches[order]} of {total}" for order, total in measured)
+        paragraphs.append(f"Matches by measured order: {parts}. {_errors(judged)}")
     if counts[OUTSIDE]:
-        first += f" VSO or OSV, and so outside the hypothesis space: {counts[OUTSIDE]} more."
-    if not judged:
-        return [first]
-    sentences = [first]
+        answer += f" Outside the hypothesis space, as VSO or OSV: {counts[OUTSIDE]} more."
+    others = Counter(one.verdict for one in languages if not one.is_judged).most_common()
+    if others:
+        paragraphs.append(f"Not judged: {'; '.join(f'{why}, {n}' for why, n in others)}.")
+    return [answer, *paragraphs]
+
+
+def _errors(judged: Sequence[Language]) -> str:
+    sentences = []
     large = [one.verdict for one in judged if one.strings >= ENOUGH_STRINGS]
     if 0 < len(large) < len(judged):
         sentences.append(
-            f"Among those with at least {ENOUGH_STRINGS} strings, it matches in "
-            f"{large.count(MATCH)} of {len(large)}."
+            f"With at least {ENOUGH_STRINGS} strings: {large.count(MATCH)} of {len(large)}."
         )
-    for verdict, words in ((MISS, "Missed"), (CLOSE, "Too close to tell")):
-        if names := [one.name.replace("_", " ") for one in judged if one.verdict == verdict]:
-            sentences.append(f"{words}: {', '.join(names)}.")
-    [(commonest, guessed)] = Counter(one.measured.dominant for one in judged).most_common(1)
-    sentences.append(
-        f"For comparison, the grammar whose core covers the most strings is right in "
-        f"{sum(map(_covers_most, judged))}, and always guessing {commonest} in {guessed}."
+    misses = Counter(
+        (one.measured.dominant, best(one.answer["posterior"]))
+        for one in judged
+        if one.answer and one.verdict == MISS
     )
-    if others:
-        sentences.append(f"The table says why another {others} are not judged.")
-    return sentences
+    for (order, inferred), times in misses.most_common(1):
+        sentences.append(
+            f"The commonest miss takes {order} for {inferred}: {times} of {misses.total()}."
+        )
+    if names := [one.name.replace("_", " ") for one in judged if one.verdict == CLOSE]:
+        sentences.append(f"Too close to tell, and so no match: {', '.join(names)}.")
+    return " ".join(sentences)
 
 
 def _covers_most(language: Language) -> bool:
