@@ -95,8 +95,8 @@ def languages(every: Sequence[Language]) -> Table:
         order = f"{measured.commonest} {percent(measured.share, 0)}" if measured.total else MISSING
         name = one.name.replace("_", " ")
         numbers = [*inferred[1:], count(one.strings), count(measured.total)]
-        rows.append([name, one.verdict, order, inferred[0], *numbers])
-    header = ["language", "verdict", "measured", "inferred", "posterior", "coverage"]
+        rows.append([name, order, inferred[0], one.verdict, *numbers])
+    header = ["language", "measured", "inferred", "verdict", "posterior", "coverage"]
     return [*header, "strings", "clauses"], rows
 
 

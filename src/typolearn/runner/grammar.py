@@ -13,6 +13,7 @@ from typolearn.grammar.experiments_findings import Findings
 from typolearn.learners.settings import require
 from typolearn.report import grammar as page
 from typolearn.report import grammar_text, tables
+from typolearn.report.layout import plural
 from typolearn.runner import grammar_chains, grammar_inputs, grammar_tracking, output, stages
 from typolearn.runner.cluster import Cluster
 from typolearn.runner.grammar_chains import FOLDER, Work, checkpoint_file, result_file
@@ -70,10 +71,11 @@ def plan(job: GrammarJob, out: Folder) -> tuple[list[dict[str, str]], str]:
         for one in waiting
         for model in one.models
     ]
-    further = f", and those of {len(waiting)} corpora not yet counted" if waiting else ""
+    uncounted = plural(len(waiting), "corpus", "corpora")
+    further = f", and those of {uncounted} not yet counted" if waiting else ""
     return rows, (
-        f"{len(works)} inferences, {sum(done)} done{further}. Most take under a second and a few "
-        "kB of disk; a whole corpus of thousands of strings can take minutes."
+        f"{plural(len(works), 'inference')}, {sum(done)} done{further}. Most take under a second "
+        "and a few kB of disk; a whole corpus of thousands of strings can take minutes."
     )
 
 
@@ -107,7 +109,11 @@ def _cpus(job: GrammarJob, cluster: Cluster) -> int:
 
 
 def _works(job: GrammarJob, corpora: Sequence[Given]) -> list[Work]:
-    return [Work(one, job.seed, job.max_rounds) for one in grammar_inputs.asked(job, corpora)]
+    """Samples with one seed could share their Monte Carlo error, and intervals would miss it."""
+    return [
+        Work(one, job.seed + (one.question.sample or 0), job.max_rounds)
+        for one in grammar_inputs.asked(job, corpora)
+    ]
 
 
 def _grouped(questions: Sequence[Question], values: Sequence[Any]) -> dict[Any, list[Any]]:
