@@ -65,6 +65,10 @@ def tracked(summary: Summary, states: States, launch: str | None) -> list[Tracke
         if run.pairs:
             parameters["pairs.hash"] = run.pairs
         key, metrics = f"{run.folder} {run.pairs or ''}".strip(), state.metrics(run.pairs)
+        # MLflow's comparison opens on whichever metric was logged first.
+        metrics.sort(
+            key=lambda row: row[1] != ("pair_accuracy" if run.pairs else "validation_loss")
+        )
         runs.append(Tracked(key, title(run), parameters, status, metrics, tags))
     return runs
 

@@ -99,7 +99,7 @@ class Mirror:
         """Where MLflow's interface lists this job's runs."""
         with self._surviving():
             self._connect()
-            return f"#/experiments/{self.id}/runs"
+            return f"#/experiments/{self.id}/runs?workflowType=machine_learning"
         return ""
 
     @contextmanager

@@ -32,6 +32,7 @@ def serving(out: Folder, port: int | None) -> Iterator[tuple[str, subprocess.Pop
     command = [sys.executable, "-m", "mlflow", "server", "--host", HOST, "--port", str(port)]
     settings = {
         "MLFLOW_BACKEND_STORE_URI": server or tracking.database(out),
+        "MLFLOW_ENABLE_AI_GATEWAY": "false",
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     }
     process = subprocess.Popen(
