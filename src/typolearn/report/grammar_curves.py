@@ -19,8 +19,7 @@ from typolearn.report import style
 
 MOST_LINES = 8
 MOST_BARS = 40  # in a figure
-_COLOURS = (style.BLUE, style.ORANGE, style.GREEN, style.PURPLE)
-_COLOURS += (style.SKY, style.VERMILION, style.INDIGO, style.INK)
+_COLOURS = (*style.COLOURS[1:], style.INK)
 
 
 @style.styled()

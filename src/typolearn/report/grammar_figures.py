@@ -16,7 +16,7 @@ from typolearn.report import style
 LARGEST = {name.title(): f"{name}_50" for name in LANGUAGES}
 BLUES = ("#c6dbef", "#86b8dc", "#3f8fc5", "#08457e")
 _PROBABILITY = "probability"
-_SERIES = {
+_SERIES: dict[str, dict[str, Any]] = {
     "posterior": {"color": style.BLUE},
     "published": {"color": style.ORANGE},
     "authors' sampler, rerun (not a posterior)": {
@@ -90,7 +90,7 @@ def _beside(axes: Any, found: Findings, model: str, corpus: str) -> None:
 
 
 def _legend(figure: Any, axes: Sequence[Any], place: str = "upper", title: str = "") -> None:
-    entries = {}
+    entries: dict[str, Any] = {}
     for one in axes:
         handles, labels = one.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))

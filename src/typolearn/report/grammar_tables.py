@@ -45,9 +45,9 @@ def flexible(found: Findings) -> Table:
     for model, corpora in PUBLISHED_ANALYSABLE.items():
         for corpus, published in corpora.items():
             answer = found.paper(model, corpus)
-            ours = answer and 1 - answer["posterior"]["none"]
+            ours = 1 - answer["posterior"]["none"] if answer else None
             what = "tree sets with a subject and an object"
-            rows.append([what, model, corpus, percent(ours or None), percent(published)])
+            rows.append([what, model, corpus, percent(ours), percent(published)])
     for model, published in PUBLISHED_GA_SUBJECT.items():
         [corpus] = PUBLISHED_ANALYSABLE[model]
         answer = found.paper(model, corpus)
