@@ -7,4 +7,4 @@ languages:
 seeds: 3
 tokenizer: {type: bpe, vocabulary: 1000}
 model: {layers: 2, width: 64, heads: 4, dropout: 0.0}
-training: {epochs: 3, block: 32, batch: 16, learning_rate: 5.0e-3, keep: last}
+training: {epochs: 3, block: 48, batch: 12, learning_rate: 5.0e-3, keep: last}

@@ -58,7 +58,8 @@ def test_lists_sweep_corpora_and_language_options():
 
 
 def test_a_file_as_windows_saves_it_is_the_same_job(tmp_path):
-    text = "model:\n#  layers: 4\ncorpus:\n  generate: 500\nlanguages: original\ntraining:\n  learning_rate: 5e-4"
+    text = "model:\n#  layers: 4\ncorpus:\n  generate: 500\n"
+    text += "languages: original\ntraining:\n  learning_rate: 5e-4"
     (tmp_path / "a.yaml").write_bytes(("\ufeff" + text.replace("\n", "\r\n")).encode())
     (tmp_path / "b.yaml").write_text(text.replace("5e-4", "0.0005") + "\n")
     assert expand(tmp_path / "a.yaml") == expand(tmp_path / "b.yaml")

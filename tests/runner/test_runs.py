@@ -158,6 +158,16 @@ def test_other_pairs_rescore_a_finished_run_without_training_it(in_process, tmp_
         assert folder.has("probe.parquet") == (run.cell.language == "natural")
 
 
+def test_a_pair_too_long_in_one_language_is_scored_in_none(in_process, tmp_path):
+    job = in_process(tmp_path, *PAIRS, BYTES, "training.block=16", job="demo-function-words")
+    facts = job.corpora["generated"].pairs
+    assert 0 < facts.drops["too long for a model in some language"] < facts.read == 12 * 5
+    assert job.train() == {}
+    for run in job.runs:
+        scored = scores.read(scores.folder_of(job.out / run.folder, run.pairs_key), "step-10")
+        assert len(scored.drop_null()) == facts.headline + facts.apart
+
+
 def test_packing_places_every_run_once_and_evens_the_load():
     work = [1 + (7 * n) % 5 for n in range(480)]
     trials = packing.pack(work, 64)

@@ -108,5 +108,10 @@ class RunSettings:
 
     @property
     def positions(self) -> int:
-        """Room for any sentence that was kept, and for a block."""
-        return max(self.tokenizer.longest + 2, self.training.block or 0)
+        """A model trained on blocks has no positions beyond them: it would never learn those."""
+        return self.training.block or self.tokenizer.longest + 2
+
+    @property
+    def longest_scored(self) -> int:
+        """Tokens, beside the markers that a sentence gets."""
+        return self.positions - (2 if self.learner == "bert" else 1)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
 from typolearn.corpus import schema
@@ -45,6 +46,14 @@ def encode(tokenizer: Tokenizer, batch: pa.Table) -> pa.Table:
     return pa.table(
         {"tokens": schema.nested(bounds, pieces.flatten()), "origin": schema.nested(bounds, origin)}
     )
+
+
+def lengths(tokenizer: Tokenizer, sentences: pa.ChunkedArray) -> NDArray[np.int64]:
+    """How many tokens each list of words has."""
+    batch = pa.table({"words": sentences})
+    bounds = schema.offsets(batch)
+    batch = batch.append_column("source", schema.nested(bounds, schema.places(bounds)))
+    return np.diff(schema.offsets(encode(tokenizer, batch), "tokens"))
 
 
 def _text(counts: Mapping[str, int]) -> Iterator[str]:

@@ -4,7 +4,9 @@ import logging
 import os
 import pickle
 import secrets
+import signal
 import tempfile
+import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -178,7 +180,11 @@ def _init(address: str, **options: Any) -> Any:
     import ray
 
     silence()
-    return ray.init(address, log_to_driver=False, logging_level=logging.CRITICAL, **options)
+    ours = signal.getsignal(signal.SIGTERM)
+    context = ray.init(address, log_to_driver=False, logging_level=logging.CRITICAL, **options)
+    if callable(ours) and threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, ours)  # Ray's own would print a stack dump
+    return context
 
 
 def _perform(row: dict[str, Any], *tools: Task) -> dict[str, Any]:

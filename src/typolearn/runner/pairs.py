@@ -20,6 +20,7 @@ from typolearn.runner.job import PairSettings
 from typolearn.runner.parsing import ReadyParser
 from typolearn.runner.stages import Spread, Stage
 from typolearn.runner.storage import Folder
+from typolearn.runner.tokens import Tokens
 from typolearn.runner.translations import Translation
 
 
@@ -46,6 +47,7 @@ def build(
     given: Given,
     parser: ReadyParser | None,
     texts: dict[str, Translation],
+    readers: dict[str, list[tuple[Tokens, int]]],
     cache: Folder,
     spread: Spread,
 ) -> tuple[dict[str, Pairs], PairFacts]:
@@ -58,9 +60,13 @@ def build(
     else:
         source, origin = "built-in generator", [str(generator.VERSION), str(settings.generate)]
         read, left_out = partial(_generated, settings.generate or 0), {}
-    languages = [text.fitted.name for text in texts.values()]
+    languages = [
+        [text.fitted.name, [(tokens.fitted.name, most) for tokens, most in readers[name]]]
+        for name, text in texts.items()
+    ]
     folder = cache / f"pairs-{stages.digest(origin, languages, settings.filters)}"
-    task = partial(_prepare, read, list(texts.values()), settings.filters == "authors", folder)
+    own = [(text, readers[name]) for name, text in texts.items()]
+    task = partial(_prepare, read, own, settings.filters == "authors", folder)
     stage = Stage(folder, [task], lambda results: results[0])
     [facts] = stages.complete("Putting the pairs into each language", [stage], spread)
     drops = {reason: count for reason, count in (facts["drops"] | left_out).items() if count}
@@ -94,11 +100,15 @@ def _generated(per_paradigm: int, drops: Drops) -> ParsedPairs:
 
 
 def _prepare(
-    read: Callable[[Drops], ParsedPairs], texts: list[Translation], authors: bool, folder: Folder
+    read: Callable[[Drops], ParsedPairs],
+    own: list[tuple[Translation, list[tuple[Tokens, int]]]],
+    authors: bool,
+    folder: Folder,
 ) -> dict[str, Any]:
     drops = Drops()
-    languages = [(text.language, text.tables()) for text in texts]
-    sets = scoring_sets.in_languages(read(drops), languages, authors, drops)
+    languages = [(text.language, text.tables()) for text, _ in own]
+    readers = [[(tokens.tokenizer(), most) for tokens, most in each] for _, each in own]
+    sets = scoring_sets.in_languages(read(drops), languages, authors, drops, readers)
     for n, (pairs, deleted) in enumerate(sets):
         folder.write_table(f"{n}.arrow", pairs)
         if deleted is not None:

@@ -81,8 +81,15 @@ def prepare(
             skip_bad = job.corpus.on_error == "skip"
             parser = parsing.ready(job.parser, given[name].treebank, skip_bad, cache, spread)
         if given[name].pairs is not None or job.pairs.generate:
+            limits = dict.fromkeys(
+                (c.settings.tokenizer, c.settings.longest_scored) for c in sweep.cells
+            )
+            readers = {
+                language: [(encoded[name, language, pieces], most) for pieces, most in limits]
+                for language in sweep.languages
+            }
             tests, described = pairs.build(
-                job.pairs, name, given[name], parser, texts[name], cache, spread
+                job.pairs, name, given[name], parser, texts[name], readers, cache, spread
             )
         own = {
             place: Assignment(
