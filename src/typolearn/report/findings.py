@@ -81,7 +81,7 @@ class Summary(BaseModel):
     format: Literal[1] = 1
     name: str
     study: str
-    job: dict[str, Any]  # resolved, with every default filled in
+    job: dict[str, Any]  # after `--set`; each run's own settings are in `runs`
     versions: dict[str, str]
     contrasts: list[tuple[str, str]]  # planned: the first is predicted to be learned better
     corpora: dict[str, CorpusFacts]

@@ -101,7 +101,7 @@ class Job(Section):
     cache: str | None = None
 
     def resolved(self) -> dict[str, Any]:
-        """With every default, and without any credentials that the cache's URI held."""
+        """As JSON, without any credentials that the cache's URI held."""
         return self.model_dump(mode="json") | {"cache": self.cache and str(Folder.at(self.cache))}
 
     def cache_in(self, out: Folder) -> Folder:
