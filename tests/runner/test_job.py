@@ -29,7 +29,7 @@ def test_every_shipped_job_is_sound(name):
 
 
 def test_an_option_wins_over_a_learners_own_value_and_over_its_alternative():
-    changes = "corpus.path=x", "model.layers=1", "training.steps=7"
+    changes = "corpus.path=x", "model.layers=1", "training={steps: 7}"
     settings = {cell.settings for cell in expand("word-order-paper", *changes).cells}
     assert {(s.model.layers, s.training.steps, s.training.epochs) for s in settings} == {
         (1, 7, None)

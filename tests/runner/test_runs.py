@@ -151,11 +151,19 @@ def test_other_pairs_rescore_a_finished_run_without_training_it(in_process, tmp_
     assert later.train("second") == {}
     for run, ours, theirs in zip(later.runs, later.states(), direct.states(), strict=True):
         course = theirs.scores[run.pairs_key]
-        assert [step for step, _, _ in course] == [0, 2, 4, 6, 8, 10]
-        assert ours.scores[run.pairs_key] == [course[0], course[-1]]
+        assert [step for step, _, _ in course] == [0, 2, 4, 6, 8, 10, 10]
+        assert ours.scores[run.pairs_key] == [course[0], *course[-2:]]
         assert ours.history == theirs.history
         folder = scores.folder_of(later.out / run.folder, run.pairs_key)
         assert folder.has("probe.parquet") == (run.cell.language == "natural")
+
+
+def test_another_headline_keeps_the_learning_curve(in_process, tmp_path):
+    for launch, score in enumerate(["sum", "mean", "sum"]):
+        job = in_process(tmp_path, *PAIRS, BYTES, f"pairs.score={score}", job="demo-function-words")
+        assert [state.status for state in job.states()] == ["waiting", "waiting"]
+        assert job.train(str(launch)) == {}
+        assert len(job.states()[0].scores[job.runs[0].pairs_key]) == 7
 
 
 def test_a_pair_too_long_in_one_language_is_scored_in_none(in_process, tmp_path):

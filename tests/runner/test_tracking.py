@@ -17,10 +17,11 @@ def test_a_second_driver_continues_the_same_run(tmp_path):
     Mirror(out, "job", warnings.append).update([RUN])
     for _ in range(2):
         mirror = Mirror(out, "job", warnings.append)
-        mirror.update([replace(RUN, status="FINISHED", metrics=CURVE)])
+        mirror.update([replace(RUN, name="renamed", status="FINISHED", metrics=CURVE)])
     assert not warnings
     assert out.has("mlflow.db")
     [run] = mirror.client.search_runs([mirror.id])
+    assert run.info.run_name == "renamed"
     assert (run.info.status, run.data.params) == ("FINISHED", {"seed": "1"})
     assert [m.step for m in mirror.client.get_metric_history(run.info.run_id, "loss")] == [0, 5, 10]
 

@@ -99,7 +99,7 @@ def test_a_killed_job_resumes_to_the_results_of_an_undisturbed_one(
         for row in state.history
     ]
     assert pl.read_csv(job.out / "results.csv").rows() == expected
-    assert not [*job.out.glob("models/*/checkpoint.pt"), *job.out.glob("ray")]
+    assert not [*job.out.glob("models/*/checkpoint.pt"), *job.out.glob("*ray")]
 
 
 def test_mlflow_has_one_run_per_seed_and_no_step_twice(killed_and_resumed):
@@ -195,10 +195,11 @@ def test_the_private_cluster_turns_away_a_client_without_its_token(
     assert "cannot join Ray" in typolearn(*arguments, status=2, env=stranger).stderr
 
 
-def test_someone_elses_results_are_not_overwritten(typolearn, tmp_path):
-    (tmp_path / "results.csv").write_text("mine")
+@pytest.mark.parametrize("name", ["results.csv", "job.json"])
+def test_someone_elses_results_are_not_overwritten(typolearn, tmp_path, name):
+    (tmp_path / name).write_text('{"study": "mine"}')
     assert "not typolearn's" in typolearn("demo", "--out", tmp_path, status=2).stderr
-    assert (tmp_path / "results.csv").read_text() == "mine"
+    assert (tmp_path / name).read_text() == '{"study": "mine"}'
 
 
 def test_four_workers_make_the_same_languages_as_one(ray_address, data, tmp_path):

@@ -1,8 +1,10 @@
 """The training step: forward, backward, clipping and AdamW, without waiting for the device."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
+from weakref import WeakSet
 
 import torch
 from accelerate import Accelerator
@@ -74,7 +76,8 @@ class GraphedStep(Step):
     """
 
     def __init__(self, learner: Learner, accelerator: Accelerator) -> None:
-        self.stream = torch.cuda.Stream(accelerator.device)
+        self.stream = _unshared_stream(accelerator.device)
+        _GRAPHED.add(self)
         self.generator = torch.Generator(accelerator.device)
         self.pool = torch.cuda.graph_pool_handle()
         self.graphs: dict[Shape, tuple[torch.cuda.CUDAGraph, Rows]] = {}
@@ -109,3 +112,19 @@ class GraphedStep(Step):
             yield
         finally:
             default.graphsafe_set_state(shared)
+
+
+_GRAPHED: WeakSet[GraphedStep] = WeakSet()
+_POOLED_STREAMS = 32
+
+
+def _unshared_stream(device: torch.device) -> torch.cuda.Stream:
+    """Torch hands out the same few streams in turn. A graph that is destroyed frees its stream's
+    cuBLAS workspace, which the graphs of a run on the same stream would go on using.
+    """
+    gc.collect()
+    taken = {step.stream for step in _GRAPHED}
+    for _ in range(_POOLED_STREAMS):
+        if (stream := torch.cuda.Stream(device)) not in taken:
+            return stream
+    raise RuntimeError(f"at most {_POOLED_STREAMS} runs can share a GPU in one process")

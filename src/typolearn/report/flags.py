@@ -45,7 +45,7 @@ def blown_up(panel: Panel) -> list[Flag]:
     for run in panel.runs:
         curve = run.curve("validation_loss")
         if not run.trouble and curve and not run.last("validation_loss") <= curve.get(0, math.inf):
-            reason = "diverged: its last validation loss is no better than before training"
+            reason = "diverged or overfitted: its last validation loss is above its first"
             flags.append(Flag(run.facts.language, run.facts.seed, reason))
     return flags
 

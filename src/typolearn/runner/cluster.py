@@ -24,7 +24,8 @@ QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "",
     "RAY_DATA_DISABLE_PROGRESS_BARS": "1",
-    "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0",
+    "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "1",  # a task that was given no GPU sees none
+    "RAY_BACKEND_LOG_LEVEL": "fatal",
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
     "HF_HUB_DISABLE_TELEMETRY": "1",
@@ -53,6 +54,8 @@ class Cluster(ExitStack):
         in_job = "auto" if "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ else None
         self.address = address or os.environ.get("RAY_ADDRESS") or in_job
         self.tell = tell
+        self.most_cpus: int | None = None
+        self.most_gpus: int | None = None
         os.environ.update(QUIET if self.address else QUIET | LOOPBACK)
 
     def connect(self) -> Any:
@@ -92,17 +95,17 @@ class Cluster(ExitStack):
         items = [{"task": pickle.dumps(task)} for task in tasks]
         blocks = ray.data.from_items(items, override_num_blocks=min(len(items), 10_000))
         if tool is None:
-            done = blocks.map(_perform)
+            done = blocks.map(_perform, compute=ray.data.TaskPoolStrategy(self.most_cpus))
         else:
             capacity = self.capacity()
+            gpus = capacity.gpus if self.most_gpus is None else self.most_gpus
+            workers = min(len(tasks), self.most_cpus or capacity.cpus, gpus or capacity.cpus)
             done = blocks.map(
                 _Equipped,
                 fn_constructor_args=[tool],
-                compute=ray.data.ActorPoolStrategy(
-                    size=min(len(tasks), capacity.gpus or capacity.cpus)
-                ),
+                compute=ray.data.ActorPoolStrategy(size=workers),
                 num_cpus=1,
-                num_gpus=min(capacity.gpus, 1),
+                num_gpus=min(gpus, 1),
             )
         results, told = [], time.monotonic()
         for batch in done.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):

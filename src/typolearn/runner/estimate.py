@@ -24,6 +24,7 @@ START_SECONDS = 45
 def plan(job: TrainingJob, out: Folder) -> tuple[list[dict[str, str]], str]:
     swept = sweep.expand(job)
     given = {name: inputs.find(job, name, paths) for name, paths in swept.corpora.items()}
+    inputs.frequencies(job)
     exact = False
     with suppress(stages.NotDoneError):
         assignments, _ = runs.prepare(job, swept, given, job.cache_in(out), stages.look_only)
@@ -80,7 +81,11 @@ def _before_the_data(
             assignments, _ = runs.prepare(
                 plain, alone, unscored, job.cache_in(out), stages.look_only
             )
-            known |= {id(a.cell): (a.size, State.of(out / a.folder, None)) for a in assignments}
+            for run in assignments:
+                state = State.of(out / run.folder, None)
+                if state.status == "done" and plain.pairs != job.pairs:
+                    state.status = "waiting"  # trained, but perhaps not scored on these pairs
+                known[id(run.cell)] = run.size, state
     guesses = {}
     for name, each in given.items():
         if each.is_text:
@@ -111,6 +116,9 @@ def _totals(
     slots = slots or max(1, (job.resources.cpus or os.cpu_count() or 1) // threads)
     wall = max(sum(seconds[run] for run in trial) for trial in packing.pack(seconds, slots))
     unit = "GPU" if gpus else "CPU"
+    here = os.cpu_count() or 1
+    if max(job.resources.cpus or 1, threads) > here or (job.resources.gpus or 0) > gpus:
+        counted += f" This machine has only {here} CPUs and {gpus} GPUs, and would refuse the job."
     return (
         f"{counted} The rest need about {sum(seconds) / 3600:,.2f} {unit}-hours, or "
         f"{duration(wall + START_SECONDS)} on {slots} {unit} workers, and {disk / 1e9:,.2f} GB of "

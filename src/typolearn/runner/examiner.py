@@ -42,6 +42,10 @@ class Examiner:
         ]
         course = {(step, "intact"): scores.read(self.folder, f"step-{step}") for step in taken}
         headlines = [self._headline(step, scored) for (step, _), scored in course.items()]
+        headlines.append(
+            (final, "kept_pair_accuracy", self._headline(final, course[final, "intact"])[2])
+        )
+        self.folder.remove("probe.parquet")
         if self.settings.probe and self.deleted is not None:
             ablated, heads = scoring_course.dissect(
                 self.model, self.tokenizer, self.pairs, self.deleted, self.tokens

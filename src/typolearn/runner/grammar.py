@@ -36,9 +36,7 @@ def run(job: GrammarJob, out: Folder, cluster: Cluster, audience: Audience) -> O
         stored = _stored(job, corpora, works)
         missing = {work.key: work for work in works if not folder.has(result_file(work.key))}
         cpus = _cpus(job, cluster) if missing else 0
-        # An earlier launch's results would pass for this one's if it is cut short.
-        for name in (output.REPORT, output.RESULTS):
-            out.remove(name)
+        output.withdraw(out)
         out.write_json(output.JOB, stored)
         if missing:
             distinct = len({work.key for work in works})

@@ -6,12 +6,13 @@ from functools import partial
 
 import pyarrow as pa
 
-from typolearn.corpus import files, formats, generator, reading, text
+from typolearn.corpus import files, formats, generator, reading, text, wals
 from typolearn.corpus import pairs as pair_files
 from typolearn.corpus.schema import Drops
 from typolearn.corpus.source import Source
 from typolearn.errors import InputError
 from typolearn.learners.settings import require
+from typolearn.report.findings import WalsFacts
 from typolearn.runner import parsing, stages
 from typolearn.runner.job import TrainingJob
 from typolearn.runner.parsing import Chunk, ReadyParser
@@ -67,6 +68,15 @@ def find(job: TrainingJob, name: str, paths: list[str]) -> Given:
         elif job.parser.treebank:
             files.find(treebank := [job.parser.treebank])
     return Given(paths, sources, is_text, pairs, treebank)
+
+
+def frequencies(job: TrainingJob) -> WalsFacts | None:
+    path, by = job.wals.path, job.wals.by
+    if path is None:
+        return None
+    counts = wals.order_counts(path, by) | wals.clause_order_counts(path, by)
+    unit = {"genus": "genera", "language": "languages", "family": "families"}[by]
+    return WalsFacts.model_validate({"unit": unit, "counts": counts})
 
 
 def ready(job: TrainingJob, given: Given, cache: Folder, spread: Spread) -> Input:

@@ -78,7 +78,7 @@ class WalsSettings(Section):
 class Resources(Section):
     cpus: Annotated[int, Field(ge=1)] | None = None
     gpus: Annotated[int, Field(ge=0)] | None = None
-    runs_per_gpu: Annotated[int, Field(ge=1, le=32)] = 8
+    runs_per_gpu: Annotated[int, Field(ge=1, le=16)] = 8
 
 
 class Settings(Section):

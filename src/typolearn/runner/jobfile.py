@@ -129,6 +129,10 @@ def overlay(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]
 
 
 def _change(content: dict[str, Any], keys: list[str], value: Any) -> None:
+    if isinstance(value, dict) and value and keys[-1] != "path":
+        for key, own in value.items():
+            _change(content, [*keys, key], own)
+        return
     section = content
     for key in keys[:-1]:
         if not isinstance(section.setdefault(key, {}), dict):

@@ -14,7 +14,7 @@ from typolearn.errors import InputError
 from typolearn.learners import together
 from typolearn.learners.run import Run
 from typolearn.learners.text import Splits
-from typolearn.runner import pairs, stages
+from typolearn.runner import pairs, scores, stages
 from typolearn.runner.examiner import Examiner
 from typolearn.runner.runs import Assignment
 from typolearn.runner.state import State
@@ -106,6 +106,12 @@ class FolderKeeper:
         if not run.diverged:
             self._save_model(run)
             if self.examiner and (key := self.assignment.pairs_key):
+                # The summary tables of the same pairs under another key are about to be replaced.
+                own = scores.folder_of(self.folder, key)
+                self.state.scored = [
+                    k for k in self.state.scored if scores.folder_of(self.folder, k) != own
+                ]
+                self.progress(run)
                 self.state.scores[key] = self.examiner.finish()
                 self.state.scored.append(key)
         self.state.status = "diverged" if run.diverged else "done"

@@ -1,7 +1,7 @@
 """An output folder: who may write to it, what its job is, and how far that has come."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -28,8 +28,8 @@ def versions(*further: str) -> dict[str, str]:
 @contextmanager
 def claimed(out: Folder) -> Iterator[None]:
     """The system drops the lock when its process dies, so a killed job leaves none behind."""
-    if not out.has(JOB):
-        for name in (REPORT, RESULTS, "figures", "tables"):
+    if not _is_ours(out):
+        for name in (JOB, REPORT, RESULTS, "figures", "tables"):
             if out.has(name):
                 raise InputError(
                     f"{out}: has a {name} that is not typolearn's; choose another --out"
@@ -39,13 +39,18 @@ def claimed(out: Folder) -> Iterator[None]:
     try:
         lock.acquire(timeout=1)
     except Timeout:
-        raise InputError(
-            f"{out}: another job is running there; wait, or choose another --out"
-        ) from None
+        raise InputError(f"{out}: another job is running there; wait for it, or stop it") from None
     try:
         yield
     finally:
         lock.release()
+
+
+def _is_ours(out: Folder) -> bool:
+    with suppress(ValueError):
+        stored = out.read_json(JOB)
+        return isinstance(stored, dict) and {"format", "study", "versions"} <= set(stored)
+    return False
 
 
 def is_busy(out: Folder) -> bool:
@@ -60,7 +65,7 @@ def is_busy(out: Folder) -> bool:
 
 def stored_job(out: Folder) -> dict[str, Any]:
     stored = stages.read_stamped(out, JOB)
-    if not isinstance(stored, dict) or "study" not in stored:
+    if not _is_ours(out):
         doing = "its job is still preparing the data" if is_busy(out) else f"it has no {JOB}"
         raise InputError(f"{out}: holds no results; {doing}")
     return stored
@@ -76,7 +81,19 @@ def publish(
         drawn = {path.relative_to(scratch).as_posix() for path in scratch.glob("*/*")}
         if runs:
             mirror.attach(runs[0].key, scratch / REPORT)
-    for name in set(out.read_json(DRAWN) or []) - drawn:
+    _keep_only(out, drawn)
+
+
+def withdraw(out: Folder) -> None:
+    """An earlier report would pass for that of a job that is then cut short."""
+    for name in (REPORT, RESULTS):
+        out.remove(name)
+    _keep_only(out, set())
+
+
+def _keep_only(out: Folder, drawn: set[str]) -> None:
+    earlier = stages.read_stamped(out, DRAWN) or {"files": []}
+    for name in set(earlier["files"]) - drawn:
         if ".." not in name:
             out.remove(name)
-    out.write_json(DRAWN, sorted(drawn))
+    out.write_json(DRAWN, {"format": stages.FORMAT, "files": sorted(drawn)})

@@ -26,7 +26,7 @@ from typolearn.runner.translations import Translation
 
 @dataclass(frozen=True)
 class Pairs:
-    """One language's pairs. Scores are stored under `key`, so other pairs never retrain a run."""
+    """One language's pairs. `key` is their digest, and then what is asked of their scores."""
 
     folder: Folder
     name: str
@@ -70,9 +70,9 @@ def build(
     stage = Stage(folder, [task], lambda results: results[0])
     [facts] = stages.complete("Putting the pairs into each language", [stage], spread)
     drops = {reason: count for reason, count in (facts["drops"] | left_out).items() if count}
-    measured = (settings.score, settings.probe, settings.every)
+    measured = f"{settings.score}{'-probed' * settings.probe}"
     return {
-        name: Pairs(folder, f"{n}.arrow", stages.digest(digest, measured), settings, parser)
+        name: Pairs(folder, f"{n}.arrow", f"{digest}-{measured}", settings, parser)
         for n, (name, digest) in enumerate(zip(texts, facts["digests"], strict=True))
     }, PairFacts(
         source=source,

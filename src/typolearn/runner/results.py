@@ -78,6 +78,8 @@ def updated(summary: Summary, states: States) -> Summary:
     runs = [
         run.model_copy(update=states[run.folder].model_dump(include=fields)) for run in summary.runs
     ]
+    for run in runs:  # whoever writes a report holds the folder, so nothing is running
+        run.status = "waiting" if run.status == "running" else run.status
     return summary.model_copy(update={"runs": runs})
 
 

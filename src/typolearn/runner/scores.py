@@ -11,7 +11,8 @@ TABLES = ("accuracy", "baselines", "probe")
 
 
 def folder_of(run: Folder, key: str) -> Folder:
-    return run / f"pairs-{key}"
+    """Named by the pairs alone, so that another headline or the probe keeps the earlier scores."""
+    return run / f"pairs-{key.partition('-')[0]}"
 
 
 def write(folder: Folder, name: str, table: pa.Table) -> None:

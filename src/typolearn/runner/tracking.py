@@ -46,6 +46,7 @@ class Tracked:
 class _Known:
     id: str
     status: str
+    name: str
     logged: set[tuple[int, str]] | None
 
 
@@ -78,6 +79,7 @@ class Mirror:
         self.client: Any = None
         self.known: dict[str, _Known] = {}
         self.retry_at = 0.0
+        self.moved = False
 
     def update(self, runs: Iterable[Tracked], last: bool = False) -> None:
         """After a failure the server is left alone for a while, unless this is the last chance."""
@@ -88,7 +90,7 @@ class Mirror:
 
     def attach(self, key: str, report: Path) -> None:
         """Only runs have artifacts. So one holds the report, and the experiment links to it."""
-        if self.client is not None and key in self.known:
+        if self.client is not None and key in self.known and not self.moved:
             with self._surviving():
                 run = self.known[key].id
                 self.client.log_artifact(run, str(report))
@@ -131,6 +133,8 @@ class Mirror:
             self.id = client.create_experiment(self.experiment, artifacts, kind)
         else:
             self.id = experiment.experiment_id
+            # MLflow cannot change where a folder that was moved once kept its artifacts.
+            self.moved = artifacts not in (None, experiment.artifact_location)
             if experiment.lifecycle_stage == "deleted":
                 client.restore_experiment(self.id)
         self.known, token = {}, None
@@ -138,7 +142,9 @@ class Mirror:
             page = client.search_runs([self.id], max_results=1000, page_token=token)
             for run in page:
                 if KEY in run.data.tags:
-                    self.known[run.data.tags[KEY]] = _Known(run.info.run_id, run.info.status, None)
+                    self.known[run.data.tags[KEY]] = _Known(
+                        run.info.run_id, run.info.status, run.info.run_name, None
+                    )
             if not (token := page.token):
                 break
         self.client = client
@@ -151,7 +157,10 @@ class Mirror:
         client, known = self.client, self.known.get(run.key)
         if known is None:
             created = client.create_run(self.id, tags={KEY: run.key}, run_name=run.name)
-            known = self.known[run.key] = _Known(created.info.run_id, "RUNNING", None)
+            known = self.known[run.key] = _Known(created.info.run_id, "RUNNING", run.name, None)
+        if known.name != run.name:  # the job now calls it something else, or sweeps more
+            client.update_run(known.id, name=run.name)
+            known.name = run.name
         if known.status == run.status == "FINISHED":
             return
         if known.logged is None:

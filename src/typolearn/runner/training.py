@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from typolearn.corpus import wals
 from typolearn.report import page
-from typolearn.report.findings import CorpusFacts, RunFacts, Summary, WalsFacts
+from typolearn.report.findings import CorpusFacts, RunFacts, Summary
 from typolearn.runner import estimate, inputs, output, results, runs, sweep, trials
 from typolearn.runner.cluster import Cluster
 from typolearn.runner.job import TrainingJob
@@ -27,8 +26,9 @@ POLL_SECONDS = 2.0
 def run(job: TrainingJob, out: Folder, cluster: Cluster, audience: Audience) -> Outcome:
     swept = sweep.expand(job)
     given = {name: inputs.find(job, name, paths) for name, paths in swept.corpora.items()}
-    frequencies = _wals(job)
+    frequencies = inputs.frequencies(job)
     threads = max(cell.settings.training.threads for cell in swept.cells)
+    cluster.most_cpus, cluster.most_gpus = job.resources.cpus, job.resources.gpus
     with output.claimed(out):
         if job.resources.cpus or job.resources.gpus or threads > 1:
             trials.slots_for(job.resources, threads, cluster.capacity())
@@ -45,9 +45,7 @@ def run(job: TrainingJob, out: Folder, cluster: Cluster, audience: Audience) -> 
             launch = uuid.uuid4().hex[:12]
             where = f"{min(slots.count, len(missing))} {'GPU' if slots.gpu else 'CPU'} workers"
             audience.tell(f"Training {len(missing)} of {len(assignments)} runs on {where}")
-            # An earlier launch's results would pass for this one's if it is cut short.
-            for name in (output.REPORT, output.RESULTS):
-                out.remove(name)
+            output.withdraw(out)
             watch = _watch(watcher, missing, launch, audience)
             try:
                 with (
@@ -93,15 +91,6 @@ def status(stored: dict[str, Any], out: Folder) -> list[dict[str, str]]:
     return rows
 
 
-def _wals(job: TrainingJob) -> WalsFacts | None:
-    path, by = job.wals.path, job.wals.by
-    if path is None:
-        return None
-    counts = wals.order_counts(path, by) | wals.clause_order_counts(path, by)
-    unit = {"genus": "genera", "language": "languages", "family": "families"}[by]
-    return WalsFacts.model_validate({"unit": unit, "counts": counts})
-
-
 def _summary(
     job: TrainingJob, assignments: list[Assignment], corpora: dict[str, CorpusFacts]
 ) -> Summary:
@@ -136,6 +125,11 @@ def _tell_drops(name: str, corpus: CorpusFacts, audience: Audience) -> None:
     kept = ", ".join(f"{count:,} {split}" for split, count in corpus.sentences.items())
     dropped = "; ".join(f"{count:,} {reason}" for reason, count in corpus.drops.items())
     audience.tell(f"{name}: {kept} sentences. Dropped: {dropped or 'none'}")
+    if corpus.repeated:
+        held_out = corpus.sentences["validation"] + corpus.sentences["test"]
+        audience.tell(
+            f"{corpus.repeated:,} of {held_out:,} held-out sentences are in another split too"
+        )
 
 
 def _watch(

@@ -33,7 +33,7 @@ class Translation:
     fitted: Folder
 
     def tables(self) -> Tables:
-        return self.fitted.read_json(TABLES)
+        return _tables(self.fitted)
 
 
 def build(
@@ -78,11 +78,17 @@ def _key(corpus: Corpus, language: Language) -> str:
 
 def _fitting(corpus: Corpus, language: Language, folder: Folder) -> Stage:
     def gather(results: list[Tables]) -> dict[str, Any]:
-        folder.write_json(TABLES, results[0] if results else {})
+        folder.write_json(
+            TABLES, {"format": stages.FORMAT, "tables": results[0] if results else {}}
+        )
         return {}
 
     learns = type(language).fit is not Language.fit
     return Stage(folder, [partial(_fit, corpus, language)] if learns else [], gather)
+
+
+def _tables(fitted: Folder) -> Tables:
+    return stages.read_stamped(fitted, TABLES)["tables"]
 
 
 def _fit(corpus: Corpus, language: Language) -> Tables:
@@ -92,7 +98,7 @@ def _fit(corpus: Corpus, language: Language) -> Tables:
 def _translate(
     corpus: Corpus, name: str, language: Language, fitted: Folder, folder: Folder
 ) -> dict[str, Any]:
-    batch, tables = corpus.shard(name), fitted.read_json(TABLES)
+    batch, tables = corpus.shard(name), _tables(fitted)
     rewrite = language.rewrite(batch, tables)
     translated = apply(batch, rewrite)
     folder.write_table(name, translated.select(["split", "words", "source"]))

@@ -12,6 +12,8 @@ from typolearn.runner.job import Resources, TrainingJob
 from typolearn.runner.runs import Assignment
 from typolearn.runner.storage import Folder
 
+SCRATCH = ".typolearn-ray"
+
 
 @dataclass(frozen=True)
 class Slots:
@@ -55,7 +57,7 @@ def train(
     packed = packing.pack([assignment.work for assignment in assignments], slots.count)
     shares = [[assignments[run] for run in runs] for runs in packed]
     trial = Trial(out, launch, slots, job.checkpoint_seconds)
-    scratch = out / "ray"
+    scratch = out / SCRATCH
     # A trial only waits for its trainer. If it held a CPU, the trainers would get none.
     trainable = tune.with_resources(
         partial(_trial, trial, [ray.put(share) for share in shares]), {"cpu": 0, "memory": 2**28}
@@ -91,7 +93,7 @@ def _trial(trial: Trial, shares: list[Any], config: dict[str, Any]) -> dict[str,
     from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
     cluster.go_home()
-    share, slots, scratch = ray.get(shares[config["share"]]), trial.slots, trial.out / "ray"
+    share, slots, scratch = ray.get(shares[config["share"]]), trial.slots, trial.out / SCRATCH
     # Not TorchTrainer: a lone worker needs no process group, whose store listens on every address.
     result = DataParallelTrainer(
         _work,

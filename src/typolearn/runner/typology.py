@@ -52,7 +52,14 @@ def run(job: TypologyJob, out: Folder, cluster: Cluster, audience: Audience) -> 
         found = stages.complete("Measuring the treebanks", list(work.values()), cluster.spread)
         cluster.close()
         typology.combined(map(_survey, found))  # refuses a release with nothing to measure
-        out.write_json(SURVEY, {"languages": found, "wals": [asdict(entry) for entry in atlas]})
+        out.write_json(
+            SURVEY,
+            {
+                "format": stages.FORMAT,
+                "languages": found,
+                "wals": [asdict(entry) for entry in atlas],
+            },
+        )
         stored = {
             "format": stages.FORMAT,
             "name": job.name,
@@ -114,7 +121,7 @@ def _survey(stored: dict[str, Any]) -> Survey:
 
 
 def _publish(stored: dict[str, Any], out: Folder, audience: Audience) -> Outcome:
-    saved = out.read_json(SURVEY)
+    saved = stages.read_stamped(out, SURVEY)
     found = typology.combined(map(_survey, saved["languages"]))
     for name, reason in found.skipped.items():
         audience.tell(f"Skipped {name}: {reason}")
