@@ -25,7 +25,6 @@ QUIET = {
     "RAY_USAGE_STATS_REPORT_URL": "",
     "RAY_DATA_DISABLE_PROGRESS_BARS": "1",
     "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "1",  # a task that was given no GPU sees none
-    "RAY_BACKEND_LOG_LEVEL": "fatal",
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
     "HF_HUB_DISABLE_TELEMETRY": "1",
@@ -86,6 +85,7 @@ class Cluster(ExitStack):
             return []
         self.connect()
         import ray.data
+        from ray.exceptions import ActorDiedError, OutOfMemoryError, WorkerCrashedError
 
         context = ray.data.DataContext.get_current()
         context.enable_progress_bars = context.print_on_execution_start = False
@@ -106,7 +106,16 @@ class Cluster(ExitStack):
                 compute=ray.data.ActorPoolStrategy(size=workers),
                 num_cpus=1,
                 num_gpus=min(gpus, 1),
+                max_restarts=0,  # by default, a task that kills its actor is retried for ever
             )
+        try:
+            return self._collect(doing, done, len(tasks))
+        except (ActorDiedError, OutOfMemoryError, WorkerCrashedError):
+            raise InputError(
+                f"{doing}: a worker died, perhaps for lack of memory. The same command resumes."
+            ) from None
+
+    def _collect(self, doing: str, done: Any, count: int) -> list[Any]:
         results, told = [], time.monotonic()
         for batch in done.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
             for result in map(pickle.loads, batch["result"].to_pylist()):
@@ -114,7 +123,7 @@ class Cluster(ExitStack):
                     raise result
                 results.append(result)
             if time.monotonic() - told > TELL_SECONDS:
-                self.tell(f"{doing}: {len(results)} of {len(tasks)} parts done")
+                self.tell(f"{doing}: {len(results)} of {count} parts done")
                 told = time.monotonic()
         return results
 
