@@ -127,9 +127,7 @@ def _tell_drops(name: str, corpus: CorpusFacts, audience: Audience) -> None:
     audience.tell(f"{name}: {kept} sentences. Dropped: {dropped or 'none'}")
     if corpus.repeated:
         held_out = corpus.sentences["validation"] + corpus.sentences["test"]
-        audience.tell(
-            f"{corpus.repeated:,} of {held_out:,} held-out sentences are in another split too"
-        )
+        audience.tell(f"Held out, but also in another split: {corpus.repeated:,} of {held_out:,}")
 
 
 def _watch(
