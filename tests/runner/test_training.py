@@ -44,11 +44,22 @@ def test_by_default_nothing_listens_or_calls_beyond_loopback(program, tiny, tmp_
     isolated += [f'{program("ip")} link set lo up && exec "$@"', "-"]
     traced = [program("strace"), "-f", "--seccomp-bpf", "-qq", "-o", log]
     traced += ["-e", "trace=bind,connect,sendto,sendmsg,sendmmsg", "-e", "signal=none", "-s", "0"]
-    job = [*COMMAND, "demo", "--out", tmp_path / "out", *tiny("seeds=1", "languages=original")]
+    (tmp_path / "my projects").symlink_to(sys.prefix)  # a space in the interpreter's path, too
+    python = tmp_path / "my projects" / os.path.relpath(sys.executable, sys.prefix)
+    job = [
+        python,
+        *COMMAND[1:],
+        "demo",
+        "--out",
+        tmp_path / "out",
+        *tiny("seeds=1", "languages=original"),
+    ]
     plain = {
         key: value for key, value in os.environ.items() if not key.startswith(("RAY", "MLFLOW"))
     }
-    done = subprocess.run([*isolated, *traced, *job], capture_output=True, text=True, env=plain)
+    done = subprocess.run(
+        [*isolated, *traced, *job], capture_output=True, text=True, env=plain, timeout=600
+    )
     assert done.returncode == 0, done.stderr
     found = re.findall(r'htons\((\d+)\).*?(?:inet_addr\(|AF_INET6, )"([^"]+)"', log.read_text())
     assert len(found) > 20

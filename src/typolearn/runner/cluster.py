@@ -4,7 +4,9 @@ import logging
 import os
 import pickle
 import secrets
+import shlex
 import signal
+import sys
 import tempfile
 import threading
 import time
@@ -160,6 +162,9 @@ def private(**options: Any) -> Iterator[str]:
     os.environ[REAL_HOME] = str(Path.home())
     import ray
 
+    # Ray hands the interpreter's path to a shell unquoted, then waits for ever for its workers.
+    if (quoted := shlex.quote(sys.executable)) != sys.executable:
+        options["runtime_env"] = {"py_executable": quoted}
     # Directly in /tmp, since the path of a socket may have only 107 bytes.
     with tempfile.TemporaryDirectory(prefix="tl-", dir="/tmp", ignore_cleanup_errors=True) as home:
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
