@@ -35,7 +35,7 @@ def padded(learner, examples):
 def test_loss_and_gradients_equal_the_stock_models_on_a_padded_batch(
     settings, splits, kind, block, fixed_shapes
 ):
-    learner = models.build(settings(kind, dropout=0.0, block=block))
+    learner = models.build(settings(kind, dropout=0.0))
     for weight in learner.parameters():  # so that attention is far from uniform
         weight.data += 0.1 * torch.randn(weight.shape, generator=torch.manual_seed(0))
     config = copy.deepcopy(learner.model.config)

@@ -162,9 +162,6 @@ def private(**options: Any) -> Iterator[str]:
     os.environ[REAL_HOME] = str(Path.home())
     import ray
 
-    # Ray hands the interpreter's path to a shell unquoted, then waits for ever for its workers.
-    if (quoted := shlex.quote(sys.executable)) != sys.executable:
-        options["runtime_env"] = {"py_executable": quoted}
     # Directly in /tmp, since the path of a socket may have only 107 bytes.
     with tempfile.TemporaryDirectory(prefix="tl-", dir="/tmp", ignore_cleanup_errors=True) as home:
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
@@ -197,6 +194,9 @@ def _init(address: str, **options: Any) -> Any:
     import ray
 
     silence()
+    # Ray hands the interpreter's path to a shell unquoted, then waits for ever for its workers.
+    if (quoted := shlex.quote(sys.executable)) != sys.executable:
+        options["runtime_env"] = {"py_executable": quoted}
     ours = signal.getsignal(signal.SIGTERM)
     context = ray.init(address, log_to_driver=False, logging_level=logging.CRITICAL, **options)
     if callable(ours) and threading.current_thread() is threading.main_thread():
