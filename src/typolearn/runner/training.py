@@ -3,7 +3,7 @@
 import threading
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -15,6 +15,7 @@ from typolearn.runner.job import TrainingJob
 from typolearn.runner.progress import Audience, Outcome, Pace, Progress
 from typolearn.runner.results import States, Watcher
 from typolearn.runner.runs import Assignment
+from typolearn.runner.stages import Task
 from typolearn.runner.storage import Folder
 from typolearn.runner.tracking import Mirror
 
@@ -29,10 +30,14 @@ def run(job: TrainingJob, out: Folder, cluster: Cluster, audience: Audience) -> 
     frequencies = inputs.frequencies(job)
     threads = max(cell.settings.training.threads for cell in swept.cells)
     cluster.most_cpus, cluster.most_gpus = job.resources.cpus, job.resources.gpus
-    with output.claimed(out):
-        if job.resources.cpus or job.resources.gpus or threads > 1:
+
+    def spread(doing: str, tasks: Sequence[Task], tool: Task | None = None) -> list[Any]:
+        if tasks:  # refuse impossible resources before any work, but start no Ray for none
             trials.slots_for(job.resources, threads, cluster.capacity())
-        assignments, corpora = runs.prepare(job, swept, given, job.cache_in(out), cluster.spread)
+        return cluster.spread(doing, tasks, tool)
+
+    with output.claimed(out):
+        assignments, corpora = runs.prepare(job, swept, given, job.cache_in(out), spread)
         for name, corpus in corpora.items():
             _tell_drops(name, corpus, audience)
         summary = _summary(job, assignments, corpora)
