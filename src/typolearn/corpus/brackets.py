@@ -194,11 +194,7 @@ def _batch(
 
 
 def _cleaned(block: bytes, source: Source, first_line: int) -> bytes:
-    try:
-        block.decode()
-    except UnicodeDecodeError as error:
-        line = first_line + block.count(b"\n", 0, error.start)
-        raise InputError(f"{source.name}:{line}: is not UTF-8; save the file as UTF-8") from None
+    source.require_utf8(block, first_line)
     block = block.replace(b"\xef\xbb\xbf(", b"(").removeprefix(b"\xef\xbb\xbf")
     if b"\r" in block:
         block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")

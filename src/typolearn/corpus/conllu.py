@@ -27,7 +27,7 @@ def read(
     document: str | None = None
     for text in _blocks(source):
         lines = Lines.of(text)
-        _check_encoding(text, source, first_line)
+        source.require_utf8(text, first_line)
         words = Words.of(lines)
         for line, problem in words.problems:
             drops.reject(f"{source.name}:{first_line + line}: {problem}", skip_bad)
@@ -91,11 +91,3 @@ def _blocks(source: Source) -> Iterator[bytes]:
             if b"\r" in text:
                 text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
             yield text if text.endswith(b"\n") else text + b"\n"
-
-
-def _check_encoding(text: bytes, source: Source, first_line: int) -> None:
-    try:
-        text.decode()
-    except UnicodeDecodeError as error:
-        line = first_line + text.count(b"\n", 0, error.start)
-        raise InputError(f"{source.name}:{line}: is not UTF-8; save the file as UTF-8") from None

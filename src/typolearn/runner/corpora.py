@@ -23,7 +23,7 @@ from typolearn.runner.stages import Spread, Stage
 from typolearn.runner.storage import Folder
 
 PREPARATIONS = {"word-order": preparation.prepare, "function-words": function_words.prepare}
-CODE = ("draws.py", "corpus/**/*.py", "corpus/**/*.yaml", "languages/**/*.py", "runner/corpora.py")
+CODE = ("draws.py", "corpus/**/*.py", "languages/**/*.py", "runner/corpora.py")
 
 
 @dataclass(frozen=True)

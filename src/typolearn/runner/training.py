@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from typolearn.corpus.schema import Drops
 from typolearn.report import page
 from typolearn.report.findings import CorpusFacts, RunFacts, Summary
 from typolearn.runner import estimate, inputs, output, results, runs, sweep, trials
@@ -128,8 +129,7 @@ def _tell_drops(name: str, corpus: CorpusFacts, audience: Audience) -> None:
     for line in corpus.malformed:
         audience.tell(f"Skipped {line}")
     kept = ", ".join(f"{count:,} {split}" for split, count in corpus.sentences.items())
-    dropped = "; ".join(f"{count:,} {reason}" for reason, count in corpus.drops.items())
-    audience.tell(f"{name}: {kept} sentences. Dropped: {dropped or 'none'}")
+    audience.tell(f"{name}: {kept} sentences. Dropped: {Drops(Counter(corpus.drops))}")
     if corpus.repeated:
         held_out = corpus.sentences["validation"] + corpus.sentences["test"]
         audience.tell(f"Held out, but also in another split: {corpus.repeated:,} of {held_out:,}")
