@@ -8,9 +8,10 @@ import sys
 
 import pytest
 
+from typolearn.corpus import conllu, generator, schema
 from typolearn.errors import InputError
 from typolearn.languages import saved
-from typolearn.runner import lineup, pairs, studies
+from typolearn.runner import lineup, pairs, stages, studies
 
 MINE = """
 import typolearn
@@ -73,6 +74,43 @@ def test_an_edit_reruns_only_what_it_touches(in_process, mine, tmp_path):
     assert folders() == first
     mine.write_text(MINE.replace('"ga"', '"wa"'))
     assert [name for name, folder in folders().items() if folder != first[name]] == ["mark"]
+
+
+RARE = """
+import functools, os
+
+@functools.cache
+def marker():
+    return open(os.environ["MARKERS"] + "rare").read()
+
+def rare(sentence):
+    return [marker() if word == "zebra" else word for word in sentence]
+"""
+
+
+def test_an_edit_to_a_file_that_only_a_rare_sentence_opens_is_seen(
+    in_process, mine, tmp_path, monkeypatch
+):
+    mine.write_text(RARE)
+    monkeypatch.setenv("MARKERS", f"{tmp_path}/")
+    corpus = conllu.write(generator.sentences(600)).replace("\tdog\t", "\tzebra\t")
+    (tmp_path / "zoo.conllu").write_text(corpus)
+    changes = "corpus.generate=null", "corpus.path=zoo.conllu", "languages=[mine.py:rare]"
+
+    def words(marker):
+        (tmp_path / "rare").write_text(marker)
+        text = in_process(tmp_path / "out", *changes).runs[0].text
+        return schema.word_counts(map(text.folder.read_table, text.facts["shards"]))
+
+    first, second = words("okapi"), words("tapir")
+    assert first["okapi"] == second["tapir"] > 0 == second["okapi"]
+    in_process(tmp_path / "out", *changes, spread=stages.look_only)  # nothing is done again
+
+
+def test_a_seed_in_a_name_is_not_varied():
+    languages = "languages=[deterministic-shuffle-s57, sov + deterministic-shuffle-s84, gradient]"
+    job = studies._open("demo", None, [languages, "language_seeds=[1, 2]"])[1]
+    assert [language.seed for language in lineup.expand(job)[0].values()] == [57, 84, 1, 2]
 
 
 def test_a_mixed_job_has_one_preparation_and_says_what_compares(in_process, tmp_path):

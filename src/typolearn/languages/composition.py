@@ -109,6 +109,9 @@ class Composition(Language):
         parts = tuple(part.having(given[part.title]) for part in self.parts)
         return replace(self, seed=parts[0].seed, parts=parts)
 
+    def unforeseen(self) -> dict[str, str]:
+        return {path: digest for part in self.parts for path, digest in part.unforeseen().items()}
+
     def anchored(self) -> Language:
         return replace(self, parts=tuple(part.anchored() for part in self.parts))
 

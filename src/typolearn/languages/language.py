@@ -156,6 +156,10 @@ class Language(ABC):
         """Whatever it reads beside its options and the corpus, such as a file's text."""
         return []
 
+    def unforeseen(self) -> dict[str, str]:
+        """Digests of files that it has read in this process, though `inputs` does not have them."""
+        return {}
+
     def fit(self, training: Iterable[pa.Table]) -> Tables:
         """Read the prepared training split, at most once."""
         return {}

@@ -141,6 +141,9 @@ class Own(Language):
     def inputs(self) -> list[str]:
         return [self.code.digest]
 
+    def unforeseen(self) -> dict[str, str]:
+        return self.code.read()
+
     def rewrite(self, batch: pa.Table, tables: Tables) -> Rewrite:
         if missing := [name for name in self.required if name not in self.chosen]:
             raise InputError(f"{self.name}: needs a value for its option {missing[0]!r}")

@@ -36,6 +36,7 @@ class _Unpacked:
     folder: Path
     modules: dict[str, ModuleType] = field(default_factory=dict)
     main: Any = None
+    read: dict[str, str] = field(default_factory=dict)
 
 
 _unpacked: dict[str, _Unpacked] = {}
@@ -88,12 +89,14 @@ class Code:
 
     def with_read(self, trial: Callable[[], object]) -> "Code":
         """With digests of what a newly loaded copy reads elsewhere during `trial`."""
-        own = _unpacked[self.digest] = self._unpack()
-        with own_reads.watched() as opened, contextlib.suppress(InputError):
+        _unpacked[self.digest] = self._unpack()
+        with contextlib.suppress(InputError):
             trial()
-        opened |= {str(vars(module).get("__file__")) for module in own.modules.values()}
-        elsewhere = {path for path in opened if not Path(path).is_relative_to(own.folder)}
-        return replace(self, outside=self.outside | own_reads.digests(elsewhere))
+        return replace(self, outside=self.outside | self.read())
+
+    def read(self) -> dict[str, str]:
+        """Digests of what this process's copy has read elsewhere, and `outside` lacks."""
+        return _unpacked[self.digest].read if self.digest in _unpacked else {}
 
     @contextlib.contextmanager
     def running(self) -> Iterator[Any]:
@@ -101,7 +104,9 @@ class Code:
 
         What it prints goes to standard error, so that it does not end up in a corpus.
         """
-        own = _unpacked.get(self.digest) or _unpacked.setdefault(self.digest, self._unpack())
+        if self.digest not in _unpacked or own_reads.have_changed(self.read()):
+            _unpacked[self.digest] = self._unpack()
+        own, opened = _unpacked[self.digest], set[str]()
         tops = {name.split("/")[0].removesuffix(".py") for name in self.files if name[-3:] == ".py"}
         tops -= {*sys.stdlib_module_names, "typolearn"}
         hidden = _taken_out(tops)
@@ -109,7 +114,11 @@ class Code:
         sys.modules.update(own.modules)
         sys.path.insert(0, str(own.folder))
         try:
-            with contextlib.chdir(own.folder), contextlib.redirect_stdout(sys.stderr):
+            with (
+                contextlib.chdir(own.folder),
+                contextlib.redirect_stdout(sys.stderr),
+                own_reads.watched() as opened,
+            ):
                 own.main = own.main or self._load(own.folder)
                 yield own.main
         finally:
@@ -120,6 +129,9 @@ class Code:
                     tops.add(name)
             own.modules = _taken_out(tops - {self._module_name})
             sys.modules.update(hidden)
+            opened |= {str(vars(module).get("__file__")) for module in own.modules.values()}
+            elsewhere = {path for path in opened if not Path(path).is_relative_to(own.folder)}
+            own.read = own_reads.digests(elsewhere - self.outside.keys()) | own.read
 
     def blame(self, error: BaseException) -> str:
         """The user's own file and line nearest to where it was raised, and what went wrong."""

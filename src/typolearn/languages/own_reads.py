@@ -1,7 +1,7 @@
 """Which of the user's files a function opens while it runs.
 
 Its source does not tell: the path may be computed, or come from an option or the environment.
-An edit to such a file must still give the language another key.
+An edit to such a file must still be noticed.
 """
 
 import contextlib
@@ -11,7 +11,7 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +36,17 @@ def digests(paths: set[str]) -> dict[str, str]:
     return {str(p): digest_of(p) for p in map(Path, own) if p.is_file() and p.suffix != ".pyc"}
 
 
+def have_changed(read: dict[str, str]) -> bool:
+    return digests(set(read)) != read
+
+
 def digest_of(path: Path) -> str:
+    found = path.stat()
+    return _digest(path.absolute(), found.st_size, found.st_mtime_ns, found.st_ctime_ns)
+
+
+@lru_cache(maxsize=1 << 16)
+def _digest(path: Path, *version: int) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 

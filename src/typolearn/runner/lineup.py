@@ -86,7 +86,10 @@ def _members(job: TrainingJob, entry: dict[str, Any]) -> list[_Member]:
         language = _with_preset(usual, job).having(chosen).anchored()
         shown = {k: v for k, v in chosen.items() if "name" not in entry or len(options[k]) > 1}
         member = _Member(name, shown, language, None if control is None else str(control))
-        seeds = job.language_seeds if language.random and "seed" not in chosen else None
+        has_seed = "seed" in chosen or any(
+            part.name.endswith(f"-s{part.seed}") for part in composition.parts_of(usual)
+        )
+        seeds = job.language_seeds if language.random and not has_seed else None
         if isinstance(seeds, int):
             seeds = [language.seed + n for n in range(seeds)]
         members += [

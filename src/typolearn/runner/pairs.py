@@ -64,13 +64,17 @@ def build(
         source, origin = "built-in generator", [str(generator.VERSION), str(settings.generate)]
         read, left_out = partial(_generated, settings.generate or 0), {}
     languages = [
-        [text.fitted.name, [(tokens.fitted.name, most) for tokens, most in readers[name]]]
+        [
+            text.fitted.name,
+            text.facts["digest"],
+            [(tokens.fitted.name, most) for tokens, most in readers[name]],
+        ]
         for name, text in texts.items()
     ]
     folder = cache / f"pairs-{stages.digest(origin, languages, settings.filters)}"
     own = [(text, readers[name]) for name, text in texts.items()]
     task = partial(_prepare, read, own, settings.filters == "authors", folder)
-    stage = Stage(folder, [task], lambda results: results[0])
+    stage = Stage(folder, [task], lambda results: results[0], [text.language for text, _ in own])
     [facts] = stages.complete("Putting the pairs into each language", [stage], spread)
     drops = {reason: count for reason, count in (facts["drops"] | left_out).items() if count}
     measured = f"{settings.score}{'-probed' * settings.probe}"

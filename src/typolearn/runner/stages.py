@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path, PurePath
 from typing import Any, Protocol
@@ -12,10 +12,13 @@ from typing import Any, Protocol
 import typolearn
 from typolearn.corpus.source import Source
 from typolearn.errors import InputError
+from typolearn.languages import own_reads
+from typolearn.languages.language import Language
 from typolearn.runner.storage import Folder
 
 FORMAT = 1
 MARKER = "complete.json"
+UNFORESEEN = "unforeseen"
 
 Task = Callable[..., Any]
 
@@ -38,20 +41,43 @@ class Stage:
     tasks: Sequence[Task]
     gather: Callable[[list[Any]], dict[str, Any]]
     """From the tasks' results to the JSON that the marker keeps."""
+    languages: Sequence[Language] = ()
+    """Those that its tasks run. It is done again if a file changes that they turned out to read."""
 
 
 def complete(doing: str, stages: Sequence[Stage], spread: Spread) -> list[dict[str, Any]]:
     """Each stage's facts. The tasks of all that are missing are spread together."""
     distinct = {stage.folder.path: stage for stage in stages}
     facts = {path: read_stamped(stage.folder, MARKER) for path, stage in distinct.items()}
-    missing = [stage for path, stage in distinct.items() if facts[path] is None]
+    missing = [
+        stage
+        for path, stage in distinct.items()
+        if facts[path] is None or own_reads.have_changed(facts[path].get(UNFORESEEN, {}))
+    ]
     if missing:
-        results = iter(spread(doing, [task for stage in missing for task in stage.tasks]))
+        tasks = [
+            partial(_perform, task, stage.languages, facts[stage.folder.path] and stage.folder)
+            for stage in missing
+            for task in stage.tasks
+        ]
+        results = iter(spread(doing, tasks))
         for stage in missing:
-            gathered = stage.gather(list(islice(results, len(stage.tasks))))
+            own = list(islice(results, len(stage.tasks)))
+            gathered = stage.gather([result for result, _ in own])
+            if read := {path: digest for _, files in own for path, digest in files.items()}:
+                gathered = gathered | {UNFORESEEN: read}
             stage.folder.write_json(MARKER, {"format": FORMAT} | gathered)
             facts[stage.folder.path] = read_stamped(stage.folder, MARKER)
     return [facts[stage.folder.path] for stage in stages]
+
+
+def _perform(
+    task: Task, languages: Sequence[Language], stale: Folder | None
+) -> tuple[Any, dict[str, str]]:
+    """A stale marker goes first, or an edit that was undone would leave a mix of two results."""
+    if stale:
+        stale.remove(MARKER)
+    return task(), {k: v for language in languages for k, v in language.unforeseen().items()}
 
 
 def here(doing: str, tasks: Sequence[Task], tool: Task | None = None) -> list[Any]:

@@ -76,6 +76,7 @@ def build(
                 for name in corpus.shards
             ],
             partial(_gather, corpus, language, fit.folder),
+            [language],
         )
         for (corpus, language), key, fit in zip(wanted, keys, fitting, strict=True)
     ]
@@ -124,7 +125,7 @@ def _fitting(corpus: Corpus, language: Language, folder: Folder) -> Stage:
         return {}
 
     learns = type(language).fit is not Language.fit
-    return Stage(folder, [partial(_fit, corpus, language)] if learns else [], gather)
+    return Stage(folder, [partial(_fit, corpus, language)] if learns else [], gather, [language])
 
 
 def _tables(fitted: Folder) -> Tables:
