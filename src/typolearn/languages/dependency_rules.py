@@ -56,7 +56,7 @@ def order(family: Sequence[Dependent], crossed: bool, subject_first: bool | None
         # The comma of `said , " yes "` follows what it set off.
         if side and kinds[side[-1]] == Kind.SEPARATOR and side[-1] not in edges and other:
             other.insert(0, side.pop())
-    if subject_first is not None:
+    if subject_first is not None and Kind.SUBJECT in kinds and Kind.OBJECT in kinds:
         before = _subject_placed(before, kinds, outside=subject_first)
         after = _subject_placed(after, kinds, outside=not subject_first)
     return [*reversed(before), head, *after]
@@ -67,10 +67,9 @@ def _joined(
 ) -> list[int]:
     side = [member for member in own if not crosses[member]]
     arriving = [member for member in other if crosses[member]]
-    in_order = [member for member in arriving if kinds[member] in _IN_ORDER]
-    inner = Kind.ADPOSITION if inside_equals else Kind.COMPLEMENT
-    at = _outside(side, kinds, inner)
-    side[at:at] = in_order[::-1]
+    if in_order := [member for member in arriving if kinds[member] in _IN_ORDER]:
+        at = _outside(side, kinds, Kind.ADPOSITION if inside_equals else Kind.COMPLEMENT)
+        side[at:at] = in_order[::-1]
     at = 0
     for member in arriving:
         if member not in in_order:
@@ -81,7 +80,10 @@ def _joined(
 
 
 def _outside(side: list[int], kinds: list[Kind], layer: Kind) -> int:
-    return max((at + 1 for at, member in enumerate(side) if kinds[member] <= layer), default=0)
+    at = len(side)
+    while at and kinds[side[at - 1]] > layer:
+        at -= 1
+    return at
 
 
 def _subject_placed(side: list[int], kinds: list[Kind], outside: bool) -> list[int]:
