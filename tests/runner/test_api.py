@@ -139,3 +139,32 @@ print(typolearn.plan(job, "out/reverse")["done"].to_list())
 """
     printed = python(source, cwd=tmp_path, env=os.environ | {"RAY_ADDRESS": ray_address})
     assert printed.splitlines()[-2:] == ["['done', 'done'] [True, False]", "['1/1', '1/1']"]
+
+
+INTERRUPTED = """
+import os, pathlib, signal, threading, time, ray, typolearn
+
+def interrupt():
+    while not any(pathlib.Path("out").glob("models/*/state.json")):
+        time.sleep(0.1)
+    print(ray.available_resources()["CPU"])
+    os.kill(os.getpid(), signal.SIGINT)
+
+ray.init(log_to_driver=False)
+threading.Thread(target=interrupt, daemon=True).start()
+try:
+    typolearn.run("demo", "out", changes=CHANGES)
+except KeyboardInterrupt as error:
+    kept_as_a_notebook_does = error
+for _ in range(200):
+    if (free := ray.available_resources().get("CPU")) != 4:
+        time.sleep(0.1)
+print(free)
+"""
+
+
+def test_an_interrupted_notebook_gets_its_cpus_back(ray_address, tmp_path):
+    changes = [*SMALL, "training.steps=1000000", "resources.cpus=1"]
+    source = INTERRUPTED.replace("CHANGES", repr(changes))
+    printed = python(source, cwd=tmp_path, env=os.environ | {"RAY_ADDRESS": ray_address})
+    assert printed.split() == ["3.0", "4.0"]

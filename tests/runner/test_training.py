@@ -54,9 +54,8 @@ def test_by_default_nothing_listens_or_calls_beyond_loopback(program, tiny, tmp_
         tmp_path / "out",
         *tiny("seeds=1", "languages=original"),
     ]
-    plain = {
-        key: value for key, value in os.environ.items() if not key.startswith(("RAY", "MLFLOW"))
-    }
+    # Nothing else, since MLflow turns its telemetry off wherever a variable hints at a test.
+    plain = {key: os.environ[key] for key in ("PATH", "HOME")}
     done = subprocess.run(
         [*isolated, *traced, *job], capture_output=True, text=True, env=plain, timeout=600
     )

@@ -17,7 +17,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from typolearn.errors import InputError
-from typolearn.runner import sight
+from typolearn.runner import sight, tracking
 from typolearn.runner.resources import LOGICAL_GPUS, Capacity, Nodes
 from typolearn.runner.sight import Sight
 from typolearn.runner.stages import Task
@@ -29,10 +29,12 @@ QUIET = {
     "RAY_USAGE_STATS_REPORT_URL": "",
     "RAY_DATA_DISABLE_PROGRESS_BARS": "1",
     "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "1",  # a task that was given no GPU sees none
+    "RAY_AIR_NEW_OUTPUT": "0",  # or Tune prints a banner however quiet it is asked to be
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
     "TUNE_GLOBAL_CHECKPOINT_S": "1000000000",  # a job resumes from its own folder, not Tune's
     "HF_HUB_DISABLE_TELEMETRY": "1",
+    **tracking.QUIET,  # DeepSpeed imports MLflow in the workers
 }
 LOOPBACK = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, makes the node 127.0.0.1
@@ -65,6 +67,11 @@ class Cluster(ExitStack):
         """It does not, if its caller had connected to Ray."""
         self._needed: tuple[list[Folder], list[str]] = [], []
         os.environ.update(QUIET if self.address else QUIET | LOOPBACK | UNWATCHED)
+
+    @property
+    def is_private(self) -> bool:
+        """Whether it was started for this job alone."""
+        return self.disconnects and self.address is None
 
     def needs(self, folders: Iterable[Folder], inputs: Iterable[str]) -> None:
         """Name what every node must see, before connecting."""
@@ -107,6 +114,12 @@ class Cluster(ExitStack):
         from typolearn.runner import spreading
 
         return spreading.spread(self, doing, tasks, tool)
+
+    def end_spreading(self) -> None:
+        """Ray Data leaves actors behind, and an idle one wakes a hundred times a second."""
+        ray = self.connect()
+        for named in ray.util.list_named_actors(all_namespaces=True) if self.is_private else ():
+            ray.kill(ray.get_actor(**named))
 
 
 def capacity() -> Capacity:
@@ -177,6 +190,8 @@ def private(**options: Any) -> Iterator[str]:
                 ) from None
             finally:
                 go_home()
+            # It would read every log ten times a second, for nobody. `ray.init` has no switch.
+            ray._private.worker._global_node.kill_log_monitor()
             yield context.address_info["gcs_address"]
         finally:
             ray.shutdown()

@@ -70,6 +70,14 @@ class Slot:
     def runs_at_once(self) -> int:
         return self.resources.runs_at_once(self.gpu)
 
+    @property
+    def is_team(self) -> bool:
+        return self.resources.workers > 1
+
+    @property
+    def per_worker(self) -> dict[str, float]:
+        return {"CPU": self.cpus, "GPU": 1} if self.gpu else {"CPU": self.cpus}
+
     def count(self, kinds: Sequence[Nodes]) -> int:
         """How many hosts these nodes hold, within the job's caps."""
         caps = self.resources

@@ -24,6 +24,9 @@ def spread(cluster: Cluster, doing: str, tasks: Sequence[Task], tool: Task | Non
     context = ray.data.DataContext.get_current()
     context.enable_progress_bars = context.print_on_execution_start = False
     context.execution_options.preserve_order = True
+    # A stage's budget is nothing for its first seconds, in which tasks go one at a time. A cluster
+    # that is shared or may grow needs that budget.
+    context.op_resource_reservation_enabled = not cluster.is_private
     silence()
     cluster.tell(doing)
     results: list[Any] = []

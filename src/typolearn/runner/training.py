@@ -55,6 +55,7 @@ def run(job: TrainingJob, out: Folder, cluster: Cluster, audience: Audience) -> 
             audience.tell(
                 f"Training {len(missing)} of {len(assignments)} runs {slot.describe(capacity)}"
             )
+            cluster.end_spreading()
             output.withdraw(out)
             watch = _watch(watcher, missing, launch, audience)
             try:

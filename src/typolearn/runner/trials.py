@@ -1,10 +1,12 @@
 """Ray Tune keeps as many trials going as the cluster has room for. Each is a host of many runs.
 
-Ray Train is slow to start, so a trial lasts as long as the roster has runs for it. However a trial
+A process is slow to start, so a trial lasts as long as the roster has runs for it. However a trial
 ends, its runs go back to the roster, and another trial takes its place.
 """
 
+import gc
 import time
+import traceback
 import uuid
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -21,7 +23,7 @@ from typolearn.runner.resources import Slot
 from typolearn.runner.runs import Assignment
 from typolearn.runner.workers import Launch
 
-LOOK_SECONDS = 0.5
+LOOK_SECONDS = 2.0
 FALSE_STARTS = 3
 TRIAL_BYTES = 2**29
 
@@ -35,13 +37,18 @@ def train(
     order = packing.in_order(seeds, [each.work for each in assignments])
     node = ray.get_runtime_context().get_node_id()
     here = {"ray.io/node-id": node}
-    # A trial only waits for its trainer, so it takes no CPU. It stays beside the driver: one that
-    # died with a spot node would end a host elsewhere, and could leave its GPU booked.
-    booking = tune.PlacementGroupFactory([{"memory": TRIAL_BYTES}], bundle_label_selector=[here])
-    [memory] = [each["Resources"]["memory"] for each in ray.nodes() if each["NodeID"] == node]
+    booking, most = tune.PlacementGroupFactory([launch.slot.per_worker]), len(assignments)
+    if launch.slot.is_team:
+        # Its trial only waits for the workers, so it takes no CPU. It stays beside the driver: one
+        # that died with a spot node would end workers elsewhere, and could leave their GPUs booked.
+        booking = tune.PlacementGroupFactory(
+            [{"memory": TRIAL_BYTES}], bundle_label_selector=[here]
+        )
+        [memory] = [each["Resources"]["memory"] for each in ray.nodes() if each["NodeID"] == node]
+        most = int(memory // TRIAL_BYTES)
     remote = ray.remote(num_cpus=0, label_selector=here)(packing.Roster)
     roster = remote.remote(order, launch.slot.runs_at_once)
-    staffing = _Staffing(roster, launch.slot, int(memory // TRIAL_BYTES), tell)
+    staffing = _Staffing(roster, launch.slot, most, tell)
     try:
         tune.Tuner(
             tune.with_resources(
@@ -59,6 +66,12 @@ def train(
             ),
         ).fit()
         errors = ray.get(roster.failures.remote())
+    except KeyboardInterrupt as error:
+        # Tune now frees its trials' CPUs and GPUs only when it is collected, and a notebook would
+        # keep it alive through the traceback.
+        traceback.clear_frames(error.__traceback__)
+        gc.collect()
+        raise
     finally:
         ray.kill(roster)
     with suppress(OSError):

@@ -1,4 +1,8 @@
-"""Inside a trial: Ray Train starts a host's workers, and each serves the roster."""
+"""Inside a trial: Ray Train runs a host's workers, and each serves the roster.
+
+A lone worker is the trial's own process, which Ray Train calls local mode. That spares three more
+processes for each host, and a process group, whose store listens on every address.
+"""
 
 import os
 import socket
@@ -33,7 +37,7 @@ class Launch:
 
 def trial(launch: Launch, roster: Any, runs: list[Any], config: dict[str, Any]) -> dict[str, Any]:
     """A refusal ends the job. Any other cause ends only this host."""
-    from ray.train import RunConfig, ScalingConfig, TrainingFailedError
+    from ray.train import RunConfig, ScalingConfig
     from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
     class Trainer(DataParallelTrainer):
@@ -48,20 +52,21 @@ def trial(launch: Launch, roster: Any, runs: list[Any], config: dict[str, Any]) 
     cluster.go_home()
     slot, host = launch.slot, config["host"]
     with ExitStack() as stack:
-        backend = None  # a lone worker needs no process group, whose store listens everywhere
-        if slot.resources.workers > 1:
+        backend, scaling = None, ScalingConfig(num_workers=0)
+        if slot.is_team:
             from typolearn.runner import rendezvous
 
+            scaling = ScalingConfig(
+                num_workers=slot.resources.workers,
+                use_gpu=slot.gpu,
+                resources_per_worker=slot.per_worker,
+            )
             backend = rendezvous.config(stack.enter_context(tempfile.TemporaryDirectory()))
         trainer = Trainer(
             _work,
             train_loop_config={"launch": launch, "roster": roster, "runs": runs, "host": host},
             backend_config=backend,
-            scaling_config=ScalingConfig(
-                num_workers=slot.resources.workers,
-                use_gpu=slot.gpu,
-                resources_per_worker={"CPU": slot.cpus} | ({"GPU": 1} if slot.gpu else {}),
-            ),
+            scaling_config=scaling,
             run_config=RunConfig(
                 name=f"{launch.name}-{host}",
                 storage_path=launch.scratch.path,
@@ -70,8 +75,9 @@ def trial(launch: Launch, roster: Any, runs: list[Any], config: dict[str, Any]) 
         )
         try:
             return {"host": host, "refusal": trainer.fit().return_value or ""}
-        except TrainingFailedError as error:
-            return {"host": host, "cause": str(error).strip().splitlines()[-1]}
+        except Exception as error:
+            cause = str(error).strip() or type(error).__name__
+            return {"host": host, "cause": cause.splitlines()[-1]}
 
 
 def _work(config: dict[str, Any]) -> str | None:
@@ -84,7 +90,7 @@ def _work(config: dict[str, Any]) -> str | None:
     cluster.go_home()
     launch: Launch = config["launch"]
     slot, gpu = launch.slot, launch.slot.gpu and not os.environ.get(LOGICAL_GPUS)
-    team = Team.joined(slot.resources.zero) if slot.resources.workers > 1 else ALONE
+    team = Team.joined(slot.resources.zero) if slot.is_team else ALONE
     refusal = None
     try:
         sight.require(launch.sight)
