@@ -2,7 +2,8 @@
 
 The command is timed from its start to its report, with Ray, the data stages, checkpoints, saved
 models and MLflow. The loop is handed the tokens, and only steps and evaluates, in as many
-processes. It needs a machine with nothing else to do.
+processes. It takes half of the runs before the command and half after, since a machine's speed
+drifts. It needs a machine with nothing else to do.
 """
 
 import csv
@@ -40,33 +41,34 @@ def bare(assignment):
     return os.getpid(), time.perf_counter() - start, losses[-1]
 
 
-def loop(changes, out, cpus):
-    """The seconds of the busiest process, and each run's loss by language and seed."""
-    assignments = stages.prepare(JOB, changes, out)
-    seconds, losses = Counter(), {}
-    with ProcessPoolExecutor(cpus, get_context("spawn")) as pool:
-        for each, (process, took, loss) in zip(
-            assignments, pool.map(bare, assignments), strict=True
-        ):
-            seconds[process] += took
-            losses[each.cell.language, each.cell.settings.seed] = loss
-    return max(seconds.values()), losses
+def command(changes, out):
+    """Its seconds, and each run's last validation loss by language and seed."""
+    settings = [part for change in changes for part in ("--set", change)]
+    start = time.perf_counter()
+    arguments = [sys.executable, "-m", "typolearn", "run", JOB, "--out", out, *settings]
+    subprocess.run(arguments, check=True, stdout=subprocess.DEVNULL)
+    seconds = time.perf_counter() - start
+    with Path(out, "results.csv").open(encoding="utf-8") as file:
+        rows = [row for row in csv.DictReader(file) if row["metric"] == "validation_loss"]
+    rows.sort(key=lambda row: int(row["step"]))
+    return seconds, {(row["language"], int(row["seed"])): float(row["value"]) for row in rows}
 
 
 def measure(corpus, cpus, changes):
     changes = [f"corpus.path={corpus}", f"resources.cpus={cpus}", "resources.gpus=0", *changes]
-    settings = [part for change in changes for part in ("--set", change)]
-    with tempfile.TemporaryDirectory() as out:
-        start = time.perf_counter()
-        command = [sys.executable, "-m", "typolearn", "run", JOB, "--out", out, *settings]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        whole = time.perf_counter() - start
-        with Path(out, "results.csv").open(encoding="utf-8") as file:
-            rows = [row for row in csv.DictReader(file) if row["metric"] == "validation_loss"]
-        seconds, expected = loop(changes, out, cpus)
-    rows.sort(key=lambda row: int(row["step"]))
-    found = {(row["language"], int(row["seed"])): float(row["value"]) for row in rows}
-    assert found.keys() == expected.keys()
-    assert all(math.isclose(found[run], expected[run], rel_tol=1e-5) for run in found)
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        ProcessPoolExecutor(cpus, get_context("spawn")) as pool,
+    ):
+        runs = stages.prepare(JOB, changes, f"{scratch}/loop")
+        half = len(runs) // (2 * cpus) * cpus
+        looped = list(pool.map(bare, runs[:half]))
+        whole, found = command(changes, f"{scratch}/command")
+        looped += pool.map(bare, runs[half:])
+    seconds = Counter()
+    for run, (process, took, loss) in zip(runs, looped, strict=True):
+        seconds[process] += took
+        assert math.isclose(found[run.cell.language, run.cell.settings.seed], loss, rel_tol=1e-5)
+    assert len(found) == len(runs)
     short = "; under ten minutes, so raise training.epochs" if whole < 600 else ""
-    return seconds, whole, f"{len(found)} runs on {cpus} cores{short}"
+    return max(seconds.values()), whole, f"{len(found)} runs on {cpus} cores{short}"

@@ -1,6 +1,6 @@
 """From the runs' folders to `results.csv`, the report and MLflow."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from functools import partial
 
 import polars as pl
@@ -60,12 +60,14 @@ def metrics_of(run: RunFacts, state: State) -> list[tuple[int, str, float]]:
     ]
 
 
-def tracked(summary: Summary, states: States, launch: str | None) -> list[Tracked]:
+def tracked(
+    summary: Summary, states: States, launch: str | None, without: Container[str] = ()
+) -> list[Tracked]:
     """A run that says it is running, but not in this launch, was killed."""
     runs = []
     for run in summary.runs:
-        state = states[run.folder]
-        if state.status == "waiting":
+        state, key = states[run.folder], f"{run.folder} {run.pairs or ''}".strip()
+        if state.status == "waiting" or key in without:
             continue
         status = {"done": "FINISHED", "running": "KILLED"}.get(state.status, "FAILED")
         if state.status == "running" and state.launch == launch:
@@ -78,7 +80,7 @@ def tracked(summary: Summary, states: States, launch: str | None) -> list[Tracke
         parameters = identity | source | options | run.settings
         if run.pairs:
             parameters["pairs.hash"] = run.pairs
-        key, metrics = f"{run.folder} {run.pairs or ''}".strip(), metrics_of(run, state)
+        metrics = metrics_of(run, state)
         # MLflow's comparison opens on whichever metric was logged first.
         metrics.sort(
             key=lambda row: row[1] != ("pair_accuracy" if run.pairs else "validation_loss")

@@ -80,6 +80,8 @@ class Mirror:
         self.out, self.experiment, self.warn = out, experiment, warn
         self.client: Any = None
         self.known: dict[str, _Known] = {}
+        self.finished: set[str] = set()
+        """The keys of the runs that need no further update."""
         self.retry_at = 0.0
         self.moved = False
         # On a server, jobs of one name share an experiment. Each folder keeps to its own runs.
@@ -93,6 +95,8 @@ class Mirror:
                 for run in runs:
                     self._update(run)
                     mirrored.add(run.key)
+                    if run.status == "FINISHED":
+                        self.finished.add(run.key)
                 if last:
                     self._end_others(mirrored)
 

@@ -58,16 +58,14 @@ def run(job: TrainingJob, out: Folder, cluster: Cluster, audience: Audience) -> 
             cluster.end_spreading()
             output.withdraw(out)
             watch = _watch(watcher, missing, launch, audience)
+
+            def track() -> None:
+                mirror.update(results.tracked(summary, states, launch, mirror.finished))
+
             try:
                 from typolearn.runner import trials  # and so Ray, once it has its settings
 
-                with (
-                    repeating(watch, POLL_SECONDS),
-                    repeating(
-                        lambda: mirror.update(results.tracked(summary, states, launch)),
-                        POLL_SECONDS,
-                    ),
-                ):
+                with repeating(watch, POLL_SECONDS), repeating(track, POLL_SECONDS):
                     begun = Launch(
                         launch,
                         out,
