@@ -128,11 +128,15 @@ def _is_named(name: str, relation: str) -> bool:
 def kinds_of(batch: pa.Table, head: Indices, every_subject: bool) -> Indices:
     """By relation, but for the few words whose relation hides what they are."""
 
+    @cache
+    def encoded(column: str) -> pa.Array:
+        return schema.flat(batch, column).dictionary_encode()
+
     def marked(column: str, test: Callable[[str], bool]) -> NDArray[np.bool_]:
         """With a last entry for the head of a root."""
         if not schema.has(batch, column):
             return np.zeros(len(head) + 1, dtype=bool)
-        return np.append(spans.classified(schema.flat(batch, column), test) > 0, False)
+        return np.append(spans.classified(encoded(column), test) > 0, False)
 
     def spelt(*forms: str) -> NDArray[np.bool_]:
         return np.append(lookup.among(schema.flat(batch, "words"), forms), False)
@@ -150,7 +154,7 @@ def kinds_of(batch: pa.Table, head: Indices, every_subject: bool) -> Indices:
         return heads_of(np.isin(kinds, wanted))
 
     kinds = spans.classified(
-        schema.flat(batch, "relations"),
+        encoded("relations"),
         lambda name: KINDS.get(name) or KINDS.get(name.partition(":")[0], Kind.LOOSE),
     )
     kinds, above = np.append(kinds, Kind.LOOSE), np.append(head, -1)
