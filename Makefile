@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+SIDE_BY_SIDE := OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
 
 .PHONY: demo test quick lint
 
@@ -8,10 +9,11 @@ demo: .venv/installed
 	$(BIN)/python -m typolearn demo
 
 test: .venv/installed-dev
-	$(BIN)/python -m pytest
+	$(SIDE_BY_SIDE) -m "not ray"
+	$(BIN)/python -m pytest -m ray
 
 quick: .venv/installed-dev
-	$(BIN)/python -m pytest -q -m "not ray and not slow"
+	$(SIDE_BY_SIDE) -q -m "not ray and not slow"
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

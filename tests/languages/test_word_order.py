@@ -110,7 +110,7 @@ def test_gums_two_kinds_of_tree_agree_on_most_pairs_of_words(prepared, name, rec
     lengths = np.diff(bounds)
     crossed = sum(np.count_nonzero(places[:-far] > places[far:]) for far in range(1, lengths.max()))
     agreement = 1 - crossed / (lengths * (lengths - 1) // 2).sum()
-    record_property("agreement", agreement)
+    record_property("agreement", float(agreement))
     assert agreement > 0.9
 
 
