@@ -3,7 +3,8 @@
     python benchmarks/cpu.py DATA [--rows NAME...] [--parser FOLDER]
 
 DATA holds ewt/, gum/ (with dep/ and const/), ud/, blimp/ and wikipedia/wikitext-2-raw/.
-The rows `gpt2`, `pseudo-likelihood` and `sweep` run only when they are named.
+The sweep is in wall time, so the machine must have nothing else to do.
+The row `pseudo-likelihood` downloads BERT, and runs only when it is named.
 """
 
 import os
@@ -163,9 +164,11 @@ USUAL = {
     "parsing": parses,
     "bert": bert,
     "paper-bert": paper_bert,
+    "gpt2": gpt2,
     "scoring": scores,
+    "sweep": sweeps,
 }
-GROUPS = USUAL | {"gpt2": gpt2, "pseudo-likelihood": pseudo_likelihood, "sweep": sweeps}
+GROUPS = USUAL | {"pseudo-likelihood": pseudo_likelihood}
 
 if __name__ == "__main__":
     parser = ratios.command(__doc__, GROUPS)
