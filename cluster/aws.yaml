@@ -31,7 +31,7 @@ available_node_types:
         BlockDeviceMappings:
           - {DeviceName: /dev/sda1, Ebs: {VolumeSize: 150, VolumeType: gp3, Encrypted: true}}
         MetadataOptions: {HttpTokens: required}
-      InstanceType: m6i.2xlarge # it needs 4 GB, and 0.75 for each GPU
+      InstanceType: m6i.2xlarge # docs/clusters.md says what memory it needs
       IamInstanceProfile: {Name: typolearn-head}
   cpu:
     min_workers: 1 # a job prepares its corpus before it asks for more

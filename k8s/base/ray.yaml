@@ -40,10 +40,10 @@ spec:
             ports:
               - {name: gcs-server, containerPort: 6379}
               - {name: dashboard, containerPort: 8265}
-            # 4 GiB, and 0.75 for each GPU (or CPU, without GPUs) that trains: here, 32.
+            # 4 GiB, and 0.75 for each run in progress that has several workers: here, 16 at most.
             resources:
-              requests: {cpu: "4", memory: 28Gi}
-              limits: {cpu: "4", memory: 28Gi}
+              requests: {cpu: "4", memory: 16Gi}
+              limits: {cpu: "4", memory: 16Gi}
             securityContext:
               allowPrivilegeEscalation: false
               capabilities: {drop: [ALL]}

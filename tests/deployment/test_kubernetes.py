@@ -233,6 +233,6 @@ def test_rays_autoscaler_reads_the_cluster_as_meant(built, ray_start, overlay, e
     assert found == expected | {config["head_node_type"]: (0, 0, 0, 0)}
     hosts = max(most * (gpus or cpus) for _, most, cpus, gpus in found.values())
     head = config["available_node_types"][config["head_node_type"]]
-    assert head["resources"]["memory"] >= (4 + 0.75 * hosts) * 2**30
+    assert head["resources"]["memory"] >= (4 + 0.75 * hosts / 2) * 2**30
     options = cluster["spec"]["headGroupSpec"]["rayStartParams"]
     assert ray_start(f"--{name}={value}" for name, value in options.items())["num_cpus"] == 0
