@@ -69,8 +69,8 @@ def pseudo_likelihood(options):
     import scoring
 
     model = scoring.named("google-bert/bert-base-uncased")
-    sentences = list(scoring.sentences_of(options.data / "blimp", paradigms=2, pairs=40))
-    found = scoring.measure(*model, sentences, scoring.minicons, [4, 16])
+    sentences = list(scoring.sentences_of(options.data / "blimp", paradigms=4, pairs=60))
+    found = scoring.measure(*model, sentences, scoring.minicons, [2, 4, 8, 16])
     yield Target(2.5, 4), Row("Pseudo-log-likelihood with BERT base", *found)
 
 

@@ -151,6 +151,14 @@ def test_wide_layers_and_a_vocabulary_of_several_blocks():
     assert_by_definition(tiny(hidden_size=256, vocab_size=9000), SENTENCES[:60])
 
 
+@pytest.mark.parametrize("name", scoring.TRANSPARENT)
+def test_the_kernels_for_wide_layers_change_no_score_and_are_taken_off(name, monkeypatch):
+    monkeypatch.setattr(scoring, "_PACKED_FROM", 0)
+    model = tiny(name, hidden_size=256)
+    assert_by_definition(model, SENTENCES[:30])
+    assert not any("forward" in vars(module) for module in model.modules())
+
+
 @given(
     st.lists(st.lists(st.sampled_from("ab"), min_size=1, max_size=90), min_size=1, max_size=40),
     st.sampled_from([1, 300, 4096]),
@@ -171,6 +179,31 @@ def test_the_tree_shows_each_token_its_prefix_and_nothing_else(sentences, budget
     assert sorted(predicted) == np.flatnonzero(tokens.words >= 0).tolist()
     if max(map(len, sentences)) <= 64:
         assert len(computed) == len({prefix for _, prefix in computed})
+
+
+@given(
+    st.lists(
+        st.lists(st.sampled_from(["a", "b", "cd"]), min_size=1, max_size=4), min_size=1, max_size=30
+    ),
+    st.sampled_from([1, 40, 4096]),
+)
+def test_each_masked_row_hides_the_rest_of_its_word_and_is_computed_once(sentences, budget):
+    tokens = scoring.tokenize(tiny("BertForMaskedLM"), TOKENIZER, sentences)
+    blocked = np.arange(len(tokens.ids)) % 11 == 0
+    predicted, computed = [], []
+    for batch in scoring_layouts.masked(tokens, blocked, budget):
+        computed += map(str, zip(batch.ids.tolist(), batch.blocked.tolist(), strict=True))
+        for place, target in zip(batch.places, batch.targets, strict=True):
+            row, column = divmod(place, batch.ids.shape[1])
+            after = np.searchsorted(tokens.offsets, target, side="right")
+            start, end = tokens.offsets[after - 1 : after + 1]
+            expected = tokens.ids[start:end].copy()
+            expected[column : column + 1 + (PIECES[tokens.ids[target]] == "c")] = MASK
+            assert (column, batch.ids[row].tolist()) == (target - start, expected.tolist())
+            assert batch.blocked[row].tolist() == blocked[start:end].tolist()
+        predicted.extend(batch.targets)
+    assert sorted(predicted) == np.flatnonzero(tokens.words >= 0).tolist()
+    assert len(computed) == len(set(computed))
 
 
 def test_the_first_word_counts():

@@ -7,8 +7,8 @@ stays a stock one.
 import ctypes
 import platform
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cache
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from torch.overrides import TorchFunctionMode
 
 _LEVELS = 2**16
 _WIDEST = 1024
+_MOST_PACKED = 2**29  # weights
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # as glibc's malloc.h numbers them
 
 
@@ -43,6 +44,26 @@ def onednn_products() -> Iterator[None]:
         return
     with _leave_to_round():
         yield
+
+
+@contextmanager
+def packed_weights(body: torch.nn.Module) -> Iterator[None]:
+    """For many passes in float32 without gradients. oneDNN rearranges a weight for each product;
+    a second copy that stays rearranged saves a tenth of the time.
+    """
+    layers = [m for m in body.modules() if type(m) is torch.nn.Linear and "forward" not in vars(m)]
+    small = sum(layer.weight.numel() for layer in layers) <= _MOST_PACKED
+    with ExitStack() as undo:
+        for layer in layers if small and _onednn_is_exact() else ():
+            if layer.weight.is_cpu and layer.in_features >= 256:
+                packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), 1024)
+                undo.callback(delattr, layer, "forward")
+                layer.forward = partial(_packed_product, packed, layer.bias)  # type: ignore[method-assign]
+        yield
+
+
+def _packed_product(weight: Tensor, bias: Tensor | None, given: Tensor) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(given, weight, bias, "none", [], "")
 
 
 @contextmanager

@@ -5,6 +5,7 @@ score(model, tokens)                            # at every checkpoint
 """
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -16,6 +17,7 @@ from torch import Tensor
 
 from typolearn.corpus import schema
 from typolearn.errors import InputError
+from typolearn.learners import kernels
 from typolearn.learners.ngram import Ngram
 from typolearn.measures import scoring_layouts as layouts
 from typolearn.measures.scoring_layouts import Batch, Indices
@@ -49,6 +51,7 @@ UNBLOCKABLE = "no mask alone decides which of its tokens meet"
 
 _LOGITS_AT_ONCE = 2**21  # on a CPU, a block that stays in the cache
 _PLAIN_LOGITS_AT_ONCE = 2**26
+_PACKED_FROM = 8192  # positions, which earn back the packing of weights
 
 Progress = Callable[[int, int], None]
 
@@ -84,7 +87,12 @@ def score(
     device = device_of(model)
     values = torch.zeros(len(tokens.ids), dtype=torch.float32, device=device)
     done, total = 0, int((tokens.words >= 0).sum())
-    with evaluating(model, attention):
+    positions = (np.diff(tokens.offsets) ** (2 if layout is layouts.masked else 1)).sum()
+    packs = transparent and positions >= _PACKED_FROM
+    with (
+        evaluating(model, attention),
+        kernels.packed_weights(model.base_model) if packs else nullcontext(),
+    ):
         if layout is layouts.plain:
             _require_causal(model, vocabulary)
         for batch in layout(tokens, tokens.function & block_function, budget):

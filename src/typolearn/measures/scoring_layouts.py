@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from typolearn import draws
 from typolearn.measures.scoring_tokens import Tokens
 
 Indices = NDArray[np.integer]
@@ -36,17 +37,34 @@ def plain(tokens: Tokens, blocked: NDArray[np.bool_], budget: int) -> Iterator[B
 
 
 def masked(tokens: Tokens, blocked: NDArray[np.bool_], budget: int) -> Iterator[Batch]:
-    """A row per token, hidden with the later pieces of its word (Kauf and Ivanova 2023)."""
+    """A row per token, hidden with the later pieces of its word (Kauf and Ivanova 2023).
+
+    Sentences that differ in one word share the row in which that word is hidden.
+    """
+
+    def rows(targets: Indices, starts: Indices, width: int) -> tuple[Indices, NDArray[np.bool_]]:
+        inputs = starts[:, None] + np.arange(width)
+        same_word = tokens.words[inputs] == tokens.words[targets, None]
+        hidden = same_word & (inputs >= targets[:, None])
+        return np.where(hidden, tokens.mask_id or 0, tokens.ids[inputs]), blocked[inputs]
+
     for _, matrix in tokens.by_length():
         width = matrix.shape[1]
         sentences, columns = np.nonzero(tokens.words[matrix] >= 0)
-        for part in slices(len(sentences), budget // width):
-            inputs, column = matrix[sentences[part]], columns[part]
-            targets = inputs[:, 0] + column
-            same_word = tokens.words[inputs] == tokens.words[targets, None]
-            hidden = same_word & (inputs >= targets[:, None])
-            ids = np.where(hidden, tokens.mask_id or 0, tokens.ids[inputs])
-            yield Batch(ids, blocked[inputs], np.arange(len(ids)) * width + column, targets)
+        starts, targets = matrix[sentences, 0], matrix[sentences, columns]
+        keys = np.zeros(len(targets), np.uint64)
+        for part in slices(len(targets), 2**20 // width):
+            ids, cut = rows(targets[part], starts[part], width)
+            keys[part] = draws.key(2 * ids + cut, np.arange(width)).sum(1)
+        _, first, row = np.unique(keys, return_index=True, return_inverse=True)
+        order = np.argsort(row, kind="stable")
+        bounds = np.append(0, np.cumsum(np.bincount(row)))
+        for part in slices(len(first), budget // width):
+            own = order[bounds[part.start] : bounds[part.stop]]
+            places = (row[own] - part.start) * width + columns[own]
+            yield Batch(
+                *rows(targets[first[part]], starts[first[part]], width), places, targets[own]
+            )
 
 
 def tree(tokens: Tokens, blocked: NDArray[np.bool_], budget: int) -> Iterator[Batch]:

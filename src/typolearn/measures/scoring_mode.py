@@ -26,6 +26,7 @@ def positions_at_once(model: Any) -> int:
 def evaluating(model: Any, attention: str | None = None) -> Iterator[None]:
     """No dropout, gradients or lowered precision; and this attention implementation, if named."""
     device = device_of(model)
+    kernels.keep_freed_memory()
     with ExitStack() as undo:
         undo.enter_context(torch.no_grad())
         undo.enter_context(torch.autocast(device.type, enabled=False))
@@ -33,8 +34,10 @@ def evaluating(model: Any, attention: str | None = None) -> Iterator[None]:
         undo.callback(torch.set_float32_matmul_precision, torch.get_float32_matmul_precision())
         torch.set_float32_matmul_precision("highest")
         # oneDNN compiles a kernel for each shape, which narrow layers do not earn back.
-        if getattr(model.config.get_text_config(), "hidden_size", 0) >= 256:
+        width = getattr(model.config.get_text_config(), "hidden_size", 0)
+        if device.type == "cpu" and width >= 256:
             undo.enter_context(kernels.onednn_products())
+            undo.enter_context(kernels.Layers())
         if attention is not None:
             undo.callback(model.set_attn_implementation, model.config._attn_implementation)
             model.set_attn_implementation(attention)
