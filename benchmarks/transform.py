@@ -1,8 +1,12 @@
 """`ov-reln-post` from file to text, against plain loops over `nltk.Tree` and `conllu`.
 
 The loops ask the same rules of each node, and do the rest sentence by sentence.
+
+`python benchmarks/transform.py CONLLU...` times every built-in language against a loop that only
+reads and prepares, which gives a lower bound for those that have no loop of their own.
 """
 
+import sys
 import time
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -221,8 +225,8 @@ def plain(sources):
                 yield from map(by_constituents, Tree.fromstring(f"(ALL {file.read()})"))
 
 
-def ours(sources):
-    batches = rendering.transformed(sources, catalog.get("ov-reln-post"), schema.Drops())
+def ours(sources, name="ov-reln-post"):
+    batches = rendering.transformed(sources, catalog.get(name), schema.Drops())
     return "".join(map(rendering.text, batches))
 
 
@@ -239,3 +243,29 @@ def measure(path):
     for line, wanted in zip(text.split("\n")[:-1], expected, strict=True):
         assert line == wanted, f"{line}\n{wanted}"
     return slow, between - start, f"{len(expected):,} sentences"
+
+
+def least(sources):
+    """The seconds of a loop that reads and prepares sentences, and does nothing with them."""
+    start = time.process_time()
+    for source in sources:
+        with Path(source.path).open(encoding="utf-8") as file:
+            for sentence in conllu.parse_incr(file):
+                tokens = [token for token in sentence if isinstance(token["id"], int)]
+                silent = [token["upos"] == "PUNCT" for token in tokens]
+                tags = [token["xpos"] or token["upos"] for token in tokens]
+                prepared([token["form"] for token in tokens], tags, silent, False)
+    return time.process_time() - start
+
+
+if __name__ == "__main__":
+    found = files.find(sys.argv[1:])
+    floor = least(found)
+    print(f"A loop that only reads and prepares: {floor:.2f} s")
+    for language, _, _ in catalog.listing(False):
+        ours(found[:1], language)
+        dependency_order._order.cache_clear()
+        began = time.process_time()
+        ours(found, language)
+        took = time.process_time() - began
+        print(f"{language}: {took:.2f} s, at least {floor / took:.1f}x")

@@ -30,8 +30,10 @@ def transformed(
 
     def read(some: Sequence[Source], counted: Drops) -> Iterator[pa.Table]:
         batches = chain.from_iterable(reading.read(source, counted, skip_bad) for source in some)
-        kept = filter(len, (prepare(batch, counted) for batch in reading.regrouped(batches)))
-        return kept if language.deterministic else coordinates.with_copies(kept)
+        return filter(len, (prepare(batch, counted) for batch in reading.regrouped(batches)))
+
+    def numbered(batches: Iterable[pa.Table]) -> Iterable[pa.Table]:
+        return batches if language.deterministic else coordinates.with_copies(batches)
 
     batches: Iterable[pa.Table]
     if isinstance(sources, int):
@@ -42,17 +44,28 @@ def transformed(
         batches = list(filter(len, [prepare(generator.sentences(sources), drops)]))
         tables = language.fit(batches)
     else:
-        training = [source for source in sources if source.split == "train"] or sources
-        batches = read(sources, drops)
-        if len(training) == len(sources) and sum(each.size for each in sources) < SMALL_BYTES:
-            tables = language.fit(batches := list(batches))  # so as to read them only once
-        else:
-            tables = language.fit(Passes(lambda: read(training, Drops())))
+        training = [source for source in sources if source.split == "train"]
+        is_told = not training or all(source.split for source in sources)
+        is_held = is_told and sum(source.size for source in sources) < SMALL_BYTES
+        prepared = list(read(sources, drops)) if is_held else read(sources, drops)
+
+        def learnt_from() -> Iterable[pa.Table]:
+            """A small corpus is read only once, if its rows tell which are for training."""
+            if not is_held:
+                return read(training or sources, Drops())
+            return filter(len, map(_training_rows, prepared)) if training else prepared
+
+        tables = language.fit(Passes(lambda: numbered(learnt_from())))
+        batches = numbered(prepared)
     for batch in batches:
         if language.built_in:
             yield language.transform(batch, tables)
         else:
             yield apply(batch, claims.checked(language, tables, batch))
+
+
+def _training_rows(batch: pa.Table) -> pa.Table:
+    return batch.filter(pc.equal(batch["split"], spans.strings(["train"])[0]))
 
 
 def notes(drops: Drops, kept: int) -> list[str]:
