@@ -1,4 +1,4 @@
-# The word-order study on a small treebank, such as GUM: under 20 minutes on two cores.
+# The word-order study on a small treebank, such as GUM: about 10 minutes on two cores.
 #   typolearn run word-order-small --set corpus.path=gum/const
 languages:
   [vo-nrel-pre, vo-nrel-post, vo-reln-pre, vo-reln-post,
