@@ -1,4 +1,6 @@
 import socket
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -24,6 +26,29 @@ def test_a_second_driver_continues_the_same_run(tmp_path):
     assert run.info.run_name == "renamed"
     assert (run.info.status, run.data.params) == ("FINISHED", {"seed": "1"})
     assert [m.step for m in mirror.client.get_metric_history(run.info.run_id, "loss")] == [0, 5, 10]
+
+
+KILLED = """
+import os, sys, sqlalchemy
+from typolearn.runner.storage import Folder
+from typolearn.runner.tracking import Mirror
+
+@sqlalchemy.event.listens_for(sqlalchemy.Engine, "after_cursor_execute")
+def die(connection, cursor, statement, *_):
+    if "CREATE TABLE datasets" in statement:
+        cursor.connection.commit()
+        os._exit(9)
+
+Mirror(Folder.at(sys.argv[1]), "job", print).page()
+"""
+
+
+@pytest.mark.slow
+def test_a_driver_killed_while_the_database_is_made_leaves_none_that_is_broken(tmp_path):
+    assert subprocess.run([sys.executable, "-c", KILLED, tmp_path]).returncode == 9
+    mirror = Mirror(Folder.at(tmp_path), "job", pytest.fail)
+    mirror.update([RUN])
+    assert [run.info.run_name for run in mirror.client.search_runs([mirror.id])] == ["a run"]
 
 
 @pytest.mark.slow

@@ -6,9 +6,11 @@ unreachable server missed is filled in the next time.
 
 import logging
 import os
+import sqlite3
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -29,6 +31,7 @@ IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOU
 KEY = "typolearn.key"
 OUT = "typolearn.out"
 NOTE = "mlflow.note.content"
+DATABASE = "mlflow.db"
 RETRY_SECONDS = 20
 
 
@@ -66,7 +69,17 @@ def server() -> str | None:
 def database(out: Folder) -> str:
     from sqlalchemy import URL
 
-    return URL.create("sqlite", database=str(home(out) / "mlflow.db")).render_as_string()
+    return URL.create("sqlite", database=str(home(out) / DATABASE)).render_as_string()
+
+
+def _empty_database() -> bytes:
+    """Made elsewhere, since MLflow takes many steps for it and cannot go on after a kill."""
+    import mlflow
+
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        mlflow.MlflowClient(database(Folder.at(scratch))).search_experiments()
+        with closing(sqlite3.connect(Path(scratch, DATABASE))) as made:
+            return made.serialize()
 
 
 def without_password(uri: str) -> str:
@@ -136,7 +149,8 @@ class Mirror:
             logging.getLogger(name).setLevel(logging.CRITICAL)
         artifacts = None
         if not server():
-            home(self.out).mkdir(parents=True, exist_ok=True)
+            if not (own := Folder.at(home(self.out))).has(DATABASE):
+                own.write(DATABASE, _empty_database())
             artifacts = (home(self.out) / "mlflow-artifacts").as_uri()
         client = mlflow.MlflowClient(server() or database(self.out))
         experiment = client.get_experiment_by_name(self.experiment)

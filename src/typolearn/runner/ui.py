@@ -26,7 +26,7 @@ def serving(out: Folder, port: int | None) -> Iterator[tuple[str, subprocess.Pop
         if server.startswith(("http://", "https://")):
             yield tracking.without_password(server), None
             return
-    elif not (tracking.home(out) / "mlflow.db").is_file():
+    elif not (tracking.home(out) / tracking.DATABASE).is_file():
         raise InputError(f"{out}: has no MLflow database; `typolearn report {out}` makes it")
     port = _free(port)
     command = [sys.executable, "-m", "mlflow", "server", "--host", HOST, "--port", str(port)]
