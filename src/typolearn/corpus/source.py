@@ -14,7 +14,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path, PurePath
 from typing import Any, BinaryIO, cast
 
@@ -52,7 +52,7 @@ class Source:
     split: str | None = None  # what the names of the file and its folders say
     named: bool = False  # by the user, as opposed to found in a folder, archive or glob
 
-    @cached_property
+    @property
     def plain_name(self) -> str:
         """The file's own name, without folders or the suffix of its compression."""
         return without_compression(PurePath(self.name).name)

@@ -3,7 +3,6 @@
 import os
 import re
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import PurePath
 
 from typolearn.corpus.source import Source
@@ -21,7 +20,6 @@ class Treebank:
     code: str | None = field(default=None, compare=False)  # the language's, from ISO 639
 
 
-@lru_cache(maxsize=1 << 14)
 def treebank_of(source: Source) -> Treebank:
     """From the nearest folder like `UD_French-GSD`, else from a name like `fr_gsd-ud-test`.
 
