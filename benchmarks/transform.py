@@ -186,11 +186,16 @@ def kinds_of(tokens, words, heads, children):
     return kinds
 
 
-def by_dependencies(sentence):
+def prepared_tokens(sentence):
     tokens = [token for token in sentence if isinstance(token["id"], int)]
     silent = [token["upos"] == "PUNCT" for token in tokens]
     tags = [token["xpos"] or token["upos"] for token in tokens]
-    if not (words := prepared([token["form"] for token in tokens], tags, silent, False)):
+    return tokens, silent, prepared([token["form"] for token in tokens], tags, silent, False)
+
+
+def by_dependencies(sentence):
+    tokens, silent, words = prepared_tokens(sentence)
+    if not words:
         return None
     heads, children = [token["head"] - 1 for token in tokens], [[] for _ in range(len(words) + 1)]
     for i, head in enumerate(heads):
@@ -251,10 +256,7 @@ def least(sources):
     for source in sources:
         with Path(source.path).open(encoding="utf-8") as file:
             for sentence in conllu.parse_incr(file):
-                tokens = [token for token in sentence if isinstance(token["id"], int)]
-                silent = [token["upos"] == "PUNCT" for token in tokens]
-                tags = [token["xpos"] or token["upos"] for token in tokens]
-                prepared([token["form"] for token in tokens], tags, silent, False)
+                prepared_tokens(sentence)
     return time.process_time() - start
 
 
