@@ -1,3 +1,6 @@
+import json
+import os
+
 import pytest
 
 from typolearn.runner import inputs, jobfile, runs, stages, sweep
@@ -16,6 +19,42 @@ TINY = [
     "training.steps=10",
     "training.evaluations=5",
 ]
+GATE = """
+from typolearn.runner import workers
+
+def work(config, plain=workers._work):
+    import json, pathlib, time
+    from typolearn.learners.run import Run
+
+    def gated(run, advance=Run.advance):
+        held = json.loads(pathlib.Path(__file__).with_name("held.json").read_text())
+        return time.sleep(0.05) if [run.settings.seed, run.step] in held else advance(run)
+
+    Run.advance = gated
+    return plain(config)
+
+workers._work = work
+"""
+
+
+class Gate:
+    """Keeps runs at a step, so that a test can hurt a job midway however fast the machine is.
+
+    A held run still writes progress and checkpoints. It works where `environment` is set.
+    """
+
+    def __init__(self, folder):
+        (folder / "sitecustomize.py").write_text(GATE)
+        self.folder = Folder.at(folder)
+        paths = filter(None, [str(folder), os.environ.get("PYTHONPATH")])
+        self.environment = {"PYTHONPATH": os.pathsep.join(paths)}
+        self.open()
+
+    def hold(self, step, seeds):
+        self.folder.write("held.json", json.dumps([[seed, step] for seed in seeds]))
+
+    def open(self):
+        self.hold(0, [])
 
 
 class InProcess:
@@ -41,6 +80,11 @@ class InProcess:
 @pytest.fixture(scope="session")
 def in_process():
     return InProcess
+
+
+@pytest.fixture(scope="module")
+def gate(tmp_path_factory):
+    return Gate(tmp_path_factory.mktemp("gate"))
 
 
 @pytest.fixture(scope="session")

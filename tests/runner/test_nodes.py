@@ -136,28 +136,29 @@ def trained(out):
 
 
 @pytest.fixture(scope="module")
-def battered(nodes, tiny, wait_for, tmp_path_factory):
+def battered(nodes, tiny, gate, wait_for, tmp_path_factory):
     """One job loses its driver, then its tracking server for a while, and a node."""
     work, root = tmp_path_factory.mktemp("my project"), tmp_path_factory.mktemp("logs")
     (work / "mine.py").write_text(MINE)
     (work / "job.yaml").write_text("checkpoint_seconds: 0.5")
     Folder.at("s3://bucket/corpus").write("all.conllu", conllu.write(generator.sentences(600)))
-    changes = "corpus.path=s3://bucket/corpus", "training.steps=1200"
+    changes = "corpus.path=s3://bucket/corpus", "training.steps=300"
     changes += ("languages=[original,mine.py:backwards]",)
     out, log, server = Folder.at("s3://bucket/battered"), root / "log", Server(root, wait_for)
     arguments = "run", "job.yaml", "--out", out, *tiny(*changes)
-    runtime = {"env_vars": {"MLFLOW_TRACKING_URI": server.uri}}
+    runtime = {"env_vars": {"MLFLOW_TRACKING_URI": server.uri} | gate.environment}
     second = nodes.add_node(1)
 
-    def running(launch=None):
+    def held_at(step, but=None):
         assert job.poll() is None, log.read_text()
-        now = [s for s in states(out) if s["status"] == "running" and s["launch"] != launch]
-        return [state for state in now if 0 < state["step"] < 1000]
+        return [state for state in states(out) if state["step"] == step and state["launch"] != but]
 
     server.start()
     try:
+        gate.hold(100, seeds=[1, 2])
         job = submit(nodes, work, *arguments, log=log, runtime=runtime)
-        wait_for(lambda: running() and server.runs())
+        wait_for(lambda: held_at(100) and server.runs())
+        wait_for(lambda: any(name.endswith("checkpoint.pt") for name in out.files()))
         killed = states(out)[0]["launch"]
         for process in psutil.Process().children(recursive=True):
             with suppress(psutil.Error):
@@ -166,10 +167,12 @@ def battered(nodes, tiny, wait_for, tmp_path_factory):
         assert job.wait(120) == 1
         left = [run["info"]["status"] for run in server.runs()]
 
+        gate.hold(200, seeds=[1, 2])
         job = submit(nodes, work, *arguments, log=log, runtime=runtime)
-        wait_for(lambda: any(second.node_id[:6] in each["worker"] for each in running(killed)))
+        wait_for(lambda: any(second.node_id[:6] in s["worker"] for s in held_at(200, killed)))
         server.stop()
         nodes.kill_node(second)
+        gate.open()
         server.start()
         assert job.wait(500) == 0, log.read_text()
         yield SimpleNamespace(**locals())
@@ -195,7 +198,7 @@ def test_no_mlflow_run_is_doubled_or_left_running(battered):
     for run in runs:
         query = {"run_id": run["info"]["run_id"], "metric_key": "validation_loss"}
         curve = battered.server.ask("metrics/get-history", max_results=99, **query)["metrics"]
-        assert sorted(point["step"] for point in curve) == list(range(0, 1201, 240))
+        assert sorted(point["step"] for point in curve) == list(range(0, 301, 60))
 
 
 def test_no_credential_reaches_a_log_a_tag_or_the_output(battered, object_store):

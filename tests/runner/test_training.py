@@ -6,7 +6,6 @@ import os
 import re
 import subprocess
 import sys
-import time
 from types import SimpleNamespace
 
 import polars as pl
@@ -21,14 +20,7 @@ from typolearn.runner.tracking import Mirror
 
 pytestmark = pytest.mark.ray
 COMMAND = [sys.executable, "-m", "typolearn"]
-LONGER = ("training.steps=700", "checkpoint_seconds=0.5", "resources.cpus=2")
-
-
-def wait_for(condition, seconds=240):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
+LONGER = ("training.steps=200", "checkpoint_seconds=0.5", "resources.cpus=2")
 
 
 def mlflow_runs(out, name="demo"):
@@ -69,15 +61,21 @@ def test_by_default_nothing_listens_or_calls_beyond_loopback(program, tiny, tmp_
 
 
 @pytest.fixture(scope="module")
-def killed_and_resumed(typolearn, tiny, tmp_path_factory):
+def killed_and_resumed(typolearn, tiny, gate, wait_for, tmp_path_factory):
+    """The driver is killed with the first seed's runs done, and the second's halfway."""
     out = tmp_path_factory.mktemp("job") / "with space"
     arguments = ["demo", "--out", out, *tiny(*LONGER)]
-    first = subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.DEVNULL)
+    gate.hold(100, seeds=[2])
+    first = subprocess.Popen([*COMMAND, *arguments], env=os.environ | gate.environment)
+
+    def is_halfway():
+        assert first.poll() is None
+        steps = [json.loads(path.read_text())["step"] for path in out.glob("models/*/state.json")]
+        return sorted(steps) == [100, 100, 200, 200] and len([*out.glob("models/*/*.pt")]) == 2
+
     try:
-        wait_for(lambda: first.poll() is not None or (out / "job.json").exists())
+        wait_for(is_halfway)
         refusal = typolearn(*arguments, status=2).stderr
-        wait_for(lambda: first.poll() is not None or any(out.glob("models/*/model.safetensors")))
-        wait_for(lambda: first.poll() is not None or any(out.glob("models/*seed2*/checkpoint.pt")))
         children = psutil.Process(first.pid).children(recursive=True)
     finally:
         first.kill()
@@ -99,8 +97,8 @@ def test_a_killed_job_resumes_to_the_results_of_an_undisturbed_one(
 ):
     job = killed_and_resumed
     assert "another job is running there" in job.refusal
-    assert " stopped " in job.stopped
-    assert re.search(r"Training [123] of 4 runs", job.resumed.stderr)
+    assert len(re.findall(r"seed 2 +stopped +100/200", job.stopped)) == 2
+    assert "Training 2 of 4 runs" in job.resumed.stderr
     undisturbed = in_process(tmp_path, *LONGER)
     undisturbed.train()
     expected = [
@@ -119,8 +117,8 @@ def test_mlflow_has_one_run_per_seed_and_no_step_twice(killed_and_resumed):
     assert names == [(name, seed) for name in ("ov-reln-post", "vo-nrel-pre") for seed in "12"]
     for run in runs:
         curve = client.get_metric_history(run.info.run_id, "validation_loss")
-        assert sorted(point.step for point in curve) == list(range(0, 701, 140))
-        assert (run.info.status, run.data.params["training.steps"]) == ("FINISHED", "700")
+        assert sorted(point.step for point in curve) == list(range(0, 201, 40))
+        assert (run.info.status, run.data.params["training.steps"]) == ("FINISHED", "200")
         assert len(run.data.params["corpus.hash"]) == 16
     assert [a.path for run in runs for a in client.list_artifacts(run.info.run_id)] == [
         "report.html"
