@@ -1,6 +1,7 @@
 """What holds for every one of the field's families."""
 
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import pyarrow as pa
@@ -59,6 +60,31 @@ def test_claims_hold_on_a_treebank_with_repeated_sentences(prepared, name):
     texts = said(batch, name)
     assert (texts[:100] == texts[100:]) == language.deterministic
     assert (texts != said(batch, name, seed=5)) == language.random
+
+
+@pytest.mark.parametrize("name", [name for name, _, _ in catalog.listing(False)])
+def test_a_sentence_does_not_depend_on_its_neighbours(prepared, neighbours, name):
+    language = catalog.get(name)
+    tables = language.fit([prepared("ewt", "en_ewt-ud-dev.conllu")])
+    one, other = (language.transform(batch, tables)["words"].to_pylist() for batch in neighbours)
+    assert sorted(one) == sorted(other)
+
+
+@pytest.fixture(scope="module")
+def neighbours():
+    """The same sentences twice: with each kind of end before each kind of start, and apart."""
+    relations = "amod nummod det compound nmod case mark aux cop conj advmod obj nsubj"
+    lasts = map("/".join, product(("five/NUM", "not/PART"), "23", relations.split()))
+    ends = [  # Each has its own words, since a repeat's random draws depend on its turn.
+        f"n{number}/PROPN/2/nsubj sees/VERB/0/root/{PRESENT}/see page/NOUN/2/obj {last}"
+        for number, last in enumerate(lasts)
+    ]
+    marks = [f"{mark}/PUNCT/2/punct" for mark in '-,")']
+    starts = [f"{first} go/VERB/0/root" for first in (*marks, "'s/PART/2/case", "of/ADP/2/case")]
+    texts = [text for pair in product(ends, starts) for text in pair]
+    return [
+        pa.concat_tables(map(sentence, each)).combine_chunks() for each in (texts, sorted(texts))
+    ]
 
 
 @pytest.mark.parametrize(

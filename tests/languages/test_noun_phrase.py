@@ -1,5 +1,6 @@
 """`those three black horses` is Dryer's example. The other orders follow from their names."""
 
+import pyarrow as pa
 import pytest
 
 from typolearn.errors import InputError
@@ -42,6 +43,12 @@ def test_adjectives_mirror_with_their_comma_and_compounds_stay_whole():
     assert said(batch, "n-adj-num-dem", determiners="demonstratives") == [
         "the fire engine red , old"
     ]
+
+
+def test_a_hyphen_that_begins_a_sentence_joins_nothing_in_the_one_before():
+    first = sentence("see/VERB/0/root page/NOUN/1/obj five/NUM/2/nummod")
+    second = sentence("-/PUNCT/2/punct go/VERB/0/root")
+    assert said(pa.concat_tables([first, second]), "dem-num-adj-n") == ["see five page", "- go"]
 
 
 @pytest.mark.parametrize("order", ORDERS[::5])

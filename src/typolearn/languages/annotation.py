@@ -1,7 +1,9 @@
 """What the families read off a batch's words: heads, relations and features as flat arrays."""
 
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -43,38 +45,79 @@ def requiring(
     return seen
 
 
-def heads(batch: pa.Table, name: str = "this language") -> Indices:
-    """Each word's head, numbered across the batch; -1 for a root."""
-    require(name, batch, "heads", "relations")
-    bounds, own = schema.offsets(batch), schema.numbers(schema.flat(batch, "heads"))
-    return np.where(own > 0, bounds[schema.sentence_of(bounds)] + own - 1, -1)
+class Words:
+    """A batch's words, numbered end to end. An answer is a mask with an entry for each."""
 
+    def __init__(self, batch: pa.Table, language: str = "this language") -> None:
+        self.batch, self.language = batch, language
+        self.bounds = schema.offsets(batch)
+        self.place = np.arange(self.bounds[-1])
+        self._columns: dict[str, tuple[pa.Array, Indices]] = {}
 
-def related(batch: pa.Table, *names: str) -> Mask:
-    """Words with one of these relations, or with a subtype of one."""
-    return _where(batch, "relations", lambda own: own in names or own.partition(":")[0] in names)
+    @cached_property
+    def head(self) -> Indices:
+        """-1 for a root."""
+        require(self.language, self.batch, "heads", "relations")
+        own = schema.numbers(schema.flat(self.batch, "heads"))
+        return np.where(own > 0, np.repeat(self.bounds[:-1], np.diff(self.bounds)) + own - 1, -1)
 
+    @cached_property
+    def precedes_head(self) -> Mask:
+        return self.place < self.head
 
-def tagged(batch: pa.Table, *tags: str) -> Mask:
-    return _where(batch, "upos", tags.__contains__)
+    def related(self, *names: str) -> Mask:
+        """With one of these relations, or with a subtype of one."""
+        prefixes = tuple(f"{name}:" for name in names)
+        return self.classified("relations", lambda own: f"{own}:".startswith(prefixes))
 
+    def tagged(self, *tags: str) -> Mask:
+        return self.among("upos", tags)
 
-def spelt(batch: pa.Table, *forms: str) -> Mask:
-    return lookup.among(schema.flat(batch, "words"), forms)
+    def spelt(self, *forms: str) -> Mask:
+        return self.among("words", forms)
 
+    def featured(self, name: str, *values: str) -> Mask:
+        """With one of these values of a feature, as `PronType=Int,Rel` has two."""
 
-def of_lemma(batch: pa.Table, *lemmas: str) -> Mask:
-    return _where(batch, "lemmas", lemmas.__contains__)
+        def test(features: str) -> bool:
+            own = f"|{features}".partition(f"|{name}=")[2].partition("|")[0]
+            return not set(values).isdisjoint(own.split(","))
 
+        return self.classified("features", test)
 
-def featured(batch: pa.Table, name: str, *values: str) -> Mask:
-    """Words with one of these values of a feature, as `PronType=Int,Rel` has two."""
+    def governing(self, dependents: Mask) -> Mask:
+        return governing(self.head, dependents)
 
-    def test(features: str) -> bool:
-        own = f"|{features}".partition(f"|{name}=")[2].partition("|")[0]
-        return not set(values).isdisjoint(own.split(","))
+    def under(self, heads: Mask) -> Mask:
+        return under(self.head, heads)
 
-    return _where(batch, "features", test)
+    def among(self, column: str, values: Iterable[str]) -> Mask:
+        distinct, which = self._encoded(column)
+        return lookup.among(distinct, values).take(which)
+
+    def classified(self, column: str, answer: Callable[[str], int]) -> NDArray[Any]:
+        """`answer` is asked once for each distinct value."""
+        distinct, which = self._encoded(column)
+        return np.array([answer(each) for each in distinct.to_pylist()] or [False]).take(which)
+
+    def lemmatized(self, which: Indices) -> pa.Array:
+        """The words, with the lowercased lemma in place of these."""
+        encoded = schema.flat(self.batch, "lemmas").take(spans.numeric(which)).dictionary_encode()
+        lemmas = [preparation.lowercase(lemma) for lemma in encoded.dictionary.to_pylist()]
+        at = np.full(len(self.place), len(lemmas))
+        at[which] = schema.numbers(encoded.indices)
+        known = spans.strings([*(None if lemma == "_" else lemma for lemma in lemmas), None])
+        return pc.coalesce(known.take(spans.numeric(at)), schema.flat(self.batch, "words"))
+
+    def _encoded(self, column: str) -> tuple[pa.Array, Indices]:
+        """The distinct values, and which each word has. A column that is missing has one, empty."""
+        if not schema.has(self.batch, column):
+            return spans.strings([""]), 0 * self.place
+        if column not in self._columns:
+            encoded = schema.flat(self.batch, column).dictionary_encode()
+            which = schema.numbers(encoded.indices).astype(np.intp)
+            self._columns[column] = encoded.dictionary, which
+        return self._columns[column]
 
 
 def governing(head: Indices, dependents: Mask) -> Mask:
@@ -84,23 +127,6 @@ def governing(head: Indices, dependents: Mask) -> Mask:
     return found[:-1]
 
 
-def of_head(head: Indices, mask: Mask) -> Mask:
+def under(head: Indices, heads: Mask) -> Mask:
     """Words whose head is one of these."""
-    return np.append(mask, False)[head]
-
-
-def lemmatized(batch: pa.Table, which: Indices) -> pa.Array:
-    """The batch's words, with the lowercased lemma in place of these."""
-    words = schema.flat(batch, "words")
-    encoded = schema.flat(batch, "lemmas").take(spans.numeric(which)).dictionary_encode()
-    lemmas = [preparation.lowercase(lemma) for lemma in encoded.dictionary.to_pylist()]
-    at = np.full(len(words), len(lemmas))
-    at[which] = schema.numbers(encoded.indices)
-    known = spans.strings([*(None if lemma == "_" else lemma for lemma in lemmas), None])
-    return pc.coalesce(known.take(spans.numeric(at)), words)
-
-
-def _where(batch: pa.Table, column: str, test: Callable[[str], bool]) -> Mask:
-    if not schema.has(batch, column):
-        return np.zeros(schema.offsets(batch)[-1], dtype=bool)
-    return spans.classified(schema.flat(batch, column), test) > 0
+    return np.append(heads, False).take(head)

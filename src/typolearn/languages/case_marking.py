@@ -18,7 +18,7 @@ from typolearn import draws
 from typolearn.corpus import lookup, schema, spans
 from typolearn.corpus.constituents import Indices
 from typolearn.languages import annotation, dependency_order
-from typolearn.languages.annotation import Mask, featured, governing, of_head, related, tagged
+from typolearn.languages.annotation import Mask, Words, governing, under
 from typolearn.languages.arrangement import REMEMBERED
 from typolearn.languages.coordinates import fresh_keys
 from typolearn.languages.dependency_order import HEAD, SEPARATOR
@@ -64,47 +64,46 @@ class CaseMarking(Language):
 
     def fit(self, training: Iterable[pa.Table]) -> Tables:
         def found(batch: pa.Table) -> Mask:
-            return related(batch, "nsubj", "obj") & (self._numbers(batch) >= 0)
+            words = Words(batch, self.name)
+            return words.related("nsubj", "obj") & (self._numbers(words) >= 0)
 
         annotation.requiring(self.name, training, found, "subject or object with a Number feature")
         return {}
 
     def rewrite(self, batch: pa.Table, tables: Tables) -> Rewrite:
-        bounds, head = schema.offsets(batch), annotation.heads(batch, self.name)
-        order = np.arange(len(head)) if self.order == "original" else self._ordered(batch, head)
-        forms = self._suffixed(batch, head).take(spans.numeric(order))
-        return Rewrite(bounds, schema.places(bounds)[order], forms)
+        words = Words(batch, self.name)
+        order = words.place if self.order == "original" else self._ordered(words)
+        forms = self._suffixed(words).take(spans.numeric(order))
+        return Rewrite(words.bounds, schema.places(words.bounds)[order], forms)
 
-    def _numbers(self, batch: pa.Table) -> Indices:
+    def _numbers(self, words: Words) -> Indices:
         """0 for singular, 1 for plural, and -1 where the treebank does not say, as for `you`."""
-        annotation.require(self.name, batch, "lemmas", "features")
-        found = [featured(batch, "Number", "Sing"), featured(batch, "Number", "Plur", "Ptan")]
-        nominal = tagged(batch, "NOUN", "PROPN", "PRON", "DET")
+        annotation.require(self.name, words.batch, "lemmas", "features")
+        found = [words.featured("Number", "Sing"), words.featured("Number", "Plur", "Ptan")]
+        nominal = words.tagged("NOUN", "PROPN", "PRON", "DET")
         return np.where(nominal, np.select(found, [0, 1], -1), -1)
 
-    def _suffixed(self, batch: pa.Table, head: Indices) -> pa.Array:
-        words, own = np.arange(len(head)), self._numbers(batch)
+    def _suffixed(self, words: Words) -> pa.Array:
+        head, own = words.head, self._numbers(words)
         # The copula stands for a predicate that is no verb, or that has a clause as its subject.
-        copulas = np.flatnonzero(related(batch, "cop"))
-        verb, host = tagged(batch, "VERB", "AUX"), np.append(words, -1)
+        copulas = np.flatnonzero(words.related("cop"))
+        verb, host = words.tagged("VERB", "AUX"), np.append(words.place, -1)
         host[head[copulas]] = np.where(verb[head[copulas]], head[copulas], copulas)
-        outer = np.append(words, -1)
+        outer = np.append(words.place, -1)
         outer[head[copulas[::-1]]] = copulas[::-1]
-        verb_of = np.where(related(batch, "nsubj:outer"), outer[head], host[head])
-        found = [related(batch, name) for name in ("nsubj", "obj", "iobj")]
+        verb_of = np.where(words.related("nsubj:outer"), outer[head], host[head])
+        found = [words.related(name) for name in ("nsubj", "obj", "iobj")]
         role = np.select(found, [SUBJECT, OBJECT, INDIRECT], -1)
-        role[~of_head(verb_of, verb | related(batch, "cop"))] = -1
+        role[~under(verb_of, verb | words.related("cop"))] = -1
 
         # A relative pronoun counts as its noun does, and `Kim and Lee` as a plural.
-        relative = featured(batch, "PronType", "Rel") & of_head(head, related(batch, "acl"))
-        conjoined = related(batch, "conj") & governing(head, annotation.spelt(batch, "and"))
-        number = np.where(governing(head, conjoined) & (own >= 0), 1, own)
+        relative = words.featured("PronType", "Rel") & words.under(words.related("acl"))
+        conjoined = words.related("conj") & words.governing(words.spelt("and"))
+        number = np.where(words.governing(conjoined) & (own >= 0), 1, own)
         number[relative] = number[head[head[relative]]]
         cases = role.copy()
         if self.alignment == "ergative":
-            cases[(role == SUBJECT) & ~of_head(verb_of, governing(verb_of, role == OBJECT))] = (
-                OBJECT
-            )
+            cases[(role == SUBJECT) & ~under(verb_of, governing(verb_of, role == OBJECT))] = OBJECT
         table = SUFFIXES["unambiguous" if self.case == "none" else self.case]
         suffixes = ["", *(suffix for pair in table for suffix in pair)]
 
@@ -113,51 +112,51 @@ class CaseMarking(Language):
         slots[0, nouns] = 1 + 2 * cases[nouns] + own[nouns]
         known = (role >= 0) & (number >= 0)
         for each in range({"polypersonal": 3, "subject": 1, "none": 0}[self.agreement]):
-            at = np.flatnonzero(known & (role == each) & ~of_head(head, related(batch, "xcomp")))
+            at = np.flatnonzero(known & (role == each) & ~words.under(words.related("xcomp")))
             slots[each, verb_of[at]] = 1 + 2 * cases[at] + number[at]
         kinds, kind = np.unique(np.ravel_multi_index(tuple(slots), (7, 7, 7)), return_inverse=True)
         triples = zip(*np.unravel_index(kinds, (7, 7, 7)), strict=True)
         endings = spans.strings(["".join(sorted(suffixes[n] for n in each)) for each in triples])
 
         agrees = governing(verb_of, known & (role == SUBJECT))
-        agrees |= related(batch, "aux") & of_head(host[head], agrees)
-        stems = _without_agreement(batch, agrees, nouns)
+        agrees |= words.related("aux") & under(host[head], agrees)
+        stems = _without_agreement(words, agrees, nouns)
         return pc.binary_join_element_wise(
             stems, endings.take(spans.numeric(kind)), spans.strings([""])[0]
         )
 
-    def _ordered(self, batch: pa.Table, head: Indices) -> Indices:
+    def _ordered(self, words: Words) -> Indices:
         """V is the verb with its auxiliaries, particles and adverbs. O may be a clause."""
-        place, kinds = np.arange(len(head)), dependency_order.kinds_of(batch, head, True)
-        verb, copula = tagged(batch, "VERB", "AUX"), related(batch, "cop")
-        with_verb = related(batch, "aux", "advmod", "expl", "compound", "fixed")
-        with_verb |= related(batch, "mark") & annotation.spelt(batch, "to")
-        with_copula = related(batch, "aux", "expl") | (kinds == Kind.AUXILIARY)
+        kinds = dependency_order.kinds_of(words, every_subject=True)
+        verb, copula = words.tagged("VERB", "AUX"), words.related("cop")
+        with_verb = words.related("aux", "advmod", "expl", "compound", "fixed")
+        with_verb |= words.related("mark") & words.spelt("to")
+        with_copula = words.related("aux", "expl") | (kinds == Kind.AUXILIARY)
         found = {
-            S: related(batch, "nsubj", "csubj"),
-            O: related(batch, "obj", "iobj", "ccomp", "xcomp") & of_head(head, verb),
+            S: words.related("nsubj", "csubj"),
+            O: words.related("obj", "iobj", "ccomp", "xcomp") & words.under(verb),
             COPULA: copula,
-            V: np.where(of_head(head, verb), with_verb, with_copula),
+            V: np.where(words.under(verb), with_verb, with_copula),
             SEPARATOR: kinds == Kind.SEPARATOR,
         }
         roles = np.select(list(found.values()), list(found), OTHER)
         # Question words and relative pronouns stay in front, as do `however` and `the fact is`.
-        wh = featured(batch, "PronType", "Int", "Rel")
-        wh |= governing(head, wh & related(batch, "det", "nmod:poss", "advmod")) & ~verb
-        fronted = wh | (related(batch, "advmod") & (kinds == Kind.LOOSE))
-        fronted |= related(batch, "nsubj:outer", "csubj:outer") | (copula & of_head(head, verb))
-        roles[fronted & (place < head)] = OTHER
+        wh = words.featured("PronType", "Int", "Rel")
+        wh |= words.governing(wh & words.related("det", "nmod:poss", "advmod")) & ~verb
+        fronted = wh | (words.related("advmod") & (kinds == Kind.LOOSE))
+        fronted |= words.related("nsubj:outer", "csubj:outer") | (copula & words.under(verb))
+        roles[fronted & words.precedes_head] = OTHER
 
-        sentence = schema.sentence_of(schema.offsets(batch))
+        sentence = schema.sentence_of(words.bounds)
         if self.order == "flexible":
-            drawn = draws.uniform(self.seed, "order", fresh_keys(batch))
+            drawn = draws.uniform(self.seed, "order", fresh_keys(words.batch))
             orders = (drawn * len(SIX)).astype(np.int64)[sentence]
         else:
             orders = 0 * sentence + SIX.index(self.order)
         first = np.array([[o.index(each) < o.index("v") for o in SIX] for each in "so"])
         goes_before = first[(roles == O).astype(np.intp), orders]
-        crosses = np.isin(roles, (S, O)) & (goes_before != (place < head))
-        return dependency_order.by_roles(batch, head, roles, 2 * orders + verb, crosses, _order)
+        crosses = np.isin(roles, (S, O)) & (goes_before != words.precedes_head)
+        return dependency_order.by_roles(words, roles, 2 * orders + verb, crosses, _order)
 
 
 @lru_cache(maxsize=REMEMBERED)
@@ -173,10 +172,10 @@ def _order(context: int, family: tuple[int, ...]) -> Sequence[int]:
     return [at for at in rest if at < verb] + core + [at for at in rest if at > verb]
 
 
-def _without_agreement(batch: pa.Table, verbs: Mask, nouns: Indices) -> pa.Array:
+def _without_agreement(words: Words, verbs: Mask, nouns: Indices) -> pa.Array:
     """Lemmas for the nouns and for the verbs in the present tense. Of `be`, `is` and `was` stay."""
-    present = verbs & featured(batch, "Tense", "Pres") & featured(batch, "VerbForm", "Fin")
-    stems = annotation.lemmatized(batch, np.append(np.flatnonzero(present), nouns))
+    present = verbs & words.featured("Tense", "Pres") & words.featured("VerbForm", "Fin")
+    stems = words.lemmatized(np.append(np.flatnonzero(present), nouns))
     for mask, form, plain in ((present, "be", "is"), (verbs, "were", "was")):
         found = spans.numeric(mask & lookup.among(stems, [form]))
         stems = pc.if_else(found, spans.strings([plain])[0], stems)

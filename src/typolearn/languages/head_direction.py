@@ -28,7 +28,7 @@ from typolearn.corpus.constituents import Constituents, Indices
 from typolearn.corpus.derived import SWITCHES
 from typolearn.errors import InputError
 from typolearn.languages import annotation, dependency_order
-from typolearn.languages.annotation import of_head, related
+from typolearn.languages.annotation import Words
 from typolearn.languages.arrangement import Forest, arrange
 from typolearn.languages.dependency_rules import Kind
 from typolearn.languages.language import Language, Rewrite, Tables
@@ -87,13 +87,12 @@ class HeadDirection(Language):
 
     def _by_dependencies(self, batch: pa.Table) -> Indices:
         """In Universal Dependencies a function word depends on its phrase, so 1 puts it before."""
-        head = annotation.heads(batch, self.name)
-        kinds = dependency_order.kinds_of(batch, head, every_subject=True)
-        clause = related(batch, "acl")
-        relativizer = (kinds == Kind.MARKER) & of_head(head, related(batch, "acl:relcl"))
-        relativizer |= (kinds == Kind.MARKER) & ~related(batch, "mark") & of_head(head, clause)
-        was_before = np.arange(len(head)) < head
-        before = was_before.copy()
+        words = Words(batch, self.name)
+        kinds = dependency_order.kinds_of(words, every_subject=True)
+        clause = words.related("acl")
+        relativizer = (kinds == Kind.MARKER) & words.under(words.related("acl:relcl"))
+        relativizer |= (kinds == Kind.MARKER) & ~words.related("mark") & words.under(clause)
+        before = words.precedes_head.copy()
         for dependents, goes_before in (
             (kinds == Kind.SUBJECT, not self.s),
             (np.isin(kinds, (Kind.OBJECT, Kind.COMPLEMENT)), not self.vp),
@@ -101,12 +100,12 @@ class HeadDirection(Language):
             (kinds == Kind.MARKER, self.comp),
             (kinds == Kind.ADPOSITION, self.pp),
             ((kinds == Kind.MODIFIER) & ~clause, not self.pp),
-            (related(batch, "amod"), not self.np),
+            (words.related("amod"), not self.np),
             (clause, not self.rel),
             (relativizer, self.rel),
         ):
             before[dependents] = goes_before
-        return dependency_order.crossing(batch, head, kinds, before != was_before, not self.s)
+        return dependency_order.crossing(words, kinds, before != words.precedes_head, not self.s)
 
 
 def _by_rules(batch: pa.Table, switches: set[str]) -> Indices:

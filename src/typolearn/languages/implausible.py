@@ -19,7 +19,7 @@ from typolearn.corpus import preparation, schema
 from typolearn.corpus.constituents import Indices
 from typolearn.errors import InputError
 from typolearn.languages import annotation, dependency_order
-from typolearn.languages.annotation import Mask, governing, of_head, related, spelt, tagged
+from typolearn.languages.annotation import Mask, Words
 from typolearn.languages.dependency_rules import Kind
 from typolearn.languages.language import Language, Rewrite, Tables
 
@@ -53,20 +53,20 @@ class Swap(Language):
         """Which side of their heads the pair's dependents usually take."""
         before = total = sentences = 0
         for batch in training if self.pair else ():
-            head = annotation.heads(batch, self.name)
-            members = np.flatnonzero(self._members(batch, head))
-            before += int((members < head[members]).sum())
-            total, sentences = total + len(members), sentences + len(batch)
+            words = Words(batch, self.name)
+            sides = words.precedes_head[self._members(words)]
+            before += int(sides.sum())
+            total, sentences = total + len(sides), sentences + len(batch)
         if not total and sentences >= annotation.ENOUGH_TO_TELL:
             hint = " Name its adpositions with the option `genitive`." * (self.pair == PAIRS[-1])
             raise InputError(f"{self.name} has nothing to change: the corpus lacks the pair.{hint}")
         return {"before": 2 * before > total}
 
     def rewrite(self, batch: pa.Table, tables: Tables) -> Rewrite:
-        bounds, head = schema.offsets(batch), annotation.heads(batch, self.name)
-        usual_side = (np.arange(len(head)) < head) == tables["before"]
-        crosses = self._members(batch, head) & usual_side
-        order = dependency_order.crossing(batch, head, self._layers(batch, head, crosses), crosses)
+        words = Words(batch, self.name)
+        bounds, usual_side = words.bounds, words.precedes_head == tables["before"]
+        crosses = self._members(words) & usual_side
+        order = dependency_order.crossing(words, self._layers(words, crosses), crosses)
         if self.punctuation:
             return Rewrite(bounds, schema.places(bounds)[order])
         spoken = ~preparation.is_punctuation(batch)[order]
@@ -74,68 +74,68 @@ class Swap(Language):
             np.append(0, np.cumsum(spoken))[bounds], schema.places(bounds)[order[spoken]]
         )
 
-    def _members(self, batch: pa.Table, head: Indices) -> Mask:
+    def _members(self, words: Words) -> Mask:
         """The pair's dependents, as Universal Dependencies has them, on either side."""
-        case, verb = related(batch, "case"), tagged(batch, "VERB")
+        case, verb = words.related("case"), words.tagged("VERB")
         match self.pair:
             case "v-o":
-                subject = related(batch, "nsubj", "csubj")
-                objects = related(batch, "obj", "iobj", "obl", "ccomp", "xcomp")
-                objects |= related(batch, "advcl") & ~governing(head, subject)
-                there = related(batch, "expl") & spelt(batch, "there")
-                existential = governing(head, there & (np.arange(len(head)) < head))
-                objects |= subject & of_head(head, existential)
-                return objects & of_head(head, verb) & ~_topics(batch, head)
+                subject = words.related("nsubj", "csubj")
+                objects = words.related("obj", "iobj", "obl", "ccomp", "xcomp")
+                objects |= words.related("advcl") & ~words.governing(subject)
+                there = words.related("expl") & words.spelt("there")
+                existential = words.governing(there & words.precedes_head)
+                objects |= subject & words.under(existential)
+                return objects & words.under(verb) & ~_topics(words)
             case "adp-np":
-                conjunction = spelt(batch, *CONJOINING) & of_head(head, related(batch, "nmod"))
-                return case & tagged(batch, "ADP") & ~of_head(head, verb) & ~conjunction
+                conjunction = words.spelt(*CONJOINING) & words.under(words.related("nmod"))
+                return case & words.tagged("ADP") & ~words.under(verb) & ~conjunction
             case "cop-pred":
-                return related(batch, "cop") & ~_inverted(batch, head)
+                return words.related("cop") & ~_inverted(words)
             case "aux-v":
-                return _auxiliaries(batch, head) & ~_inverted(batch, head)
+                return _auxiliaries(words) & ~_inverted(words)
             case "noun-genitive":
-                forms = spelt(batch, *self.genitive)
-                inflected = annotation.featured(batch, "Case", "Gen") & ~governing(head, case)
-                inflected &= tagged(batch, "NOUN", "PROPN")
-                return related(batch, "nmod") & (governing(head, case & forms) | inflected)
-        return np.zeros(len(head), dtype=bool)
+                forms = words.spelt(*self.genitive)
+                inflected = words.featured("Case", "Gen") & ~words.governing(case)
+                inflected &= words.tagged("NOUN", "PROPN")
+                return words.related("nmod") & (words.governing(case & forms) | inflected)
+        return np.zeros(len(words.place), dtype=bool)
 
-    def _layers(self, batch: pa.Table, head: Indices, crosses: Mask) -> Indices:
+    def _layers(self, words: Words, crosses: Mask) -> Indices:
         """What crosses lands outside every dependent of its own layer or an inner one."""
-        kinds = dependency_order.kinds_of(batch, head, every_subject=False)
+        kinds = dependency_order.kinds_of(words, every_subject=False)
         movable = kinds != Kind.SEPARATOR
         if self.pair == "noun-genitive":  # `the [of strawberries] season`
-            kinds[crosses | related(batch, "nummod")] = Kind.WORD_PART
+            kinds[crosses | words.related("nummod")] = Kind.WORD_PART
         elif self.pair == "adp-np":
             kinds[crosses] = Kind.ADPOSITION
         elif self.pair == "v-o":  # `[to August] [from July] is running`
-            verbal = related(batch, "aux", "advmod", "compound", "fixed") & (kinds < Kind.MARKER)
-            verbal |= related(batch, "mark") & spelt(batch, *INFINITIVAL)
+            verbal = words.related("aux", "advmod", "compound", "fixed") & (kinds < Kind.MARKER)
+            verbal |= words.related("mark") & words.spelt(*INFINITIVAL)
             kinds[movable] = Kind.LOOSE
-            kinds[crosses | (verbal & ~_past_a_subject(batch, head))] = Kind.AUXILIARY
+            kinds[crosses | (verbal & ~_past_a_subject(words))] = Kind.AUXILIARY
         elif self.pair:  # `running from July to August [is]`, but before an adverbial clause
-            outside = related(batch, "advcl") | _past_a_subject(batch, head) | _topics(batch, head)
+            outside = words.related("advcl") | _past_a_subject(words) | _topics(words)
             kinds[outside & movable] = Kind.LOOSE
             kinds[crosses] = Kind.AUXILIARY
         return kinds
 
 
-def _auxiliaries(batch: pa.Table, head: Indices) -> Mask:
+def _auxiliaries(words: Words) -> Mask:
     """With Japanese `て いる` and its kin, which treebanks join to the verb as a marker."""
-    joined = related(batch, "mark") & spelt(batch, "て", "で")
-    light = related(batch, "fixed") & tagged(batch, "VERB", "AUX")
-    auxiliary = related(batch, "aux") & ~annotation.of_lemma(batch, *PART_OF_PREDICATE)
-    return auxiliary | (joined & governing(head, light))
+    joined = words.related("mark") & words.spelt("て", "で")
+    light = words.related("fixed") & words.tagged("VERB", "AUX")
+    auxiliary = words.related("aux") & ~words.among("lemmas", PART_OF_PREDICATE)
+    return auxiliary | (joined & words.governing(light))
 
 
-def _topics(batch: pa.Table, head: Indices) -> Mask:
-    return governing(head, related(batch, "case") & spelt(batch, *TOPIC_OR_SUBJECT))
+def _topics(words: Words) -> Mask:
+    return words.governing(words.related("case") & words.spelt(*TOPIC_OR_SUBJECT))
 
 
-def _past_a_subject(batch: pa.Table, head: Indices) -> Mask:
+def _past_a_subject(words: Words) -> Mask:
     """Dependents with a subject between them and their head."""
-    place = np.arange(len(head))
-    subjects = np.flatnonzero(related(batch, "nsubj", "csubj"))
+    place, head = words.place, words.head
+    subjects = np.flatnonzero(words.related("nsubj", "csubj"))
     left, right = np.full(len(head) + 1, -1), np.full(len(head) + 1, len(head))
     before, after = subjects[subjects < head[subjects]], subjects[subjects > head[subjects]]
     np.maximum.at(left, head[before], before)
@@ -143,10 +143,10 @@ def _past_a_subject(batch: pa.Table, head: Indices) -> Mask:
     return (place < left[head]) | (place > right[head])
 
 
-def _inverted(batch: pa.Table, head: Indices) -> Mask:
+def _inverted(words: Words) -> Mask:
     """As in `is it ripe`, but not in `the fact is that it is ripe`, which has two subjects."""
-    past = _past_a_subject(batch, head)
-    return past & ~of_head(head, governing(head, past & related(batch, "nsubj", "csubj")))
+    past = _past_a_subject(words)
+    return past & ~words.under(words.governing(past & words.related("nsubj", "csubj")))
 
 
 LANGUAGES: dict[str, Language] = {

@@ -19,6 +19,7 @@ from typolearn.corpus import preparation, schema, spans
 from typolearn.corpus.constituents import Indices
 from typolearn.errors import InputError
 from typolearn.languages import annotation, pieces
+from typolearn.languages.annotation import Words
 from typolearn.languages.coordinates import fresh_keys, slots
 from typolearn.languages.language import INSERTED, Language, Rewrite, Tables
 from typolearn.languages.pieces import Tokens
@@ -186,13 +187,15 @@ class Hop(OverTokens):
 
     def fit(self, training: Iterable[pa.Table]) -> Tables:
         what = "verb with a lemma and the features Person=3, Tense=Pres, VerbForm=Fin and Number"
-        return super().fit(annotation.requiring(self.name, training, self._numbers, what))
+        found = annotation.requiring(self.name, training, lambda b: self._numbers(Words(b)), what)
+        return super().fit(found)
 
     def rewrite(self, batch: pa.Table, tables: Tables) -> Rewrite:
-        bounds, markers = schema.offsets(batch), self._numbers(batch)
+        words = Words(batch)
+        bounds, markers = words.bounds, self._numbers(words)
         sentence, verbs = schema.sentence_of(bounds), np.flatnonzero(markers)
         # Possessive 's is part of the word before it, and punctuation is no word.
-        clitic = annotation.spelt(batch, "'s", "’s") & (markers == 0)
+        clitic = words.spelt("'s", "’s") & (markers == 0)
         counted = np.cumsum(~(preparation.is_punctuation(batch) | clitic))
         landing = np.searchsorted(counted, counted[verbs] + self.hops)
         fits = np.ones(len(batch), dtype=bool)
@@ -200,7 +203,7 @@ class Hop(OverTokens):
         verbs, landing = verbs[fits[sentence[verbs]]], landing[fits[sentence[verbs]]]
         landing += np.append(clitic & (schema.places(bounds) > 0), False)[landing + 1]
 
-        tokens = self.tokens(batch, tables, annotation.lemmatized(batch, verbs))
+        tokens = self.tokens(batch, tables, words.lemmatized(verbs))
         gaps = np.searchsorted(tokens.words, landing if self.count == "words" else verbs, "right")
         gaps += self.hops * (self.count == "tokens")
         marked = _marked(batch, tokens, sentence[verbs], gaps, markers[verbs])
@@ -209,7 +212,7 @@ class Hop(OverTokens):
         kept = np.append(0, np.cumsum(np.diff(marked.offsets) * fits))
         return _taken(marked, kept, np.flatnonzero(fits[schema.sentence_of(marked.offsets)]))
 
-    def _numbers(self, batch: pa.Table) -> Indices:
+    def _numbers(self, words: Words) -> Indices:
         """Each word's marker, or 0."""
 
         def marker(features: str) -> int:
@@ -219,9 +222,8 @@ class Hop(OverTokens):
                 return 0
             return _S if "Number=Sing" in has else _P if "Number=Plur" in has else 0
 
-        annotation.require(self.name, batch, "lemmas", "features")
-        markers = spans.classified(schema.flat(batch, "features"), marker)
-        return markers * ~annotation.of_lemma(batch, "_")
+        annotation.require(self.name, words.batch, "lemmas", "features")
+        return words.classified("features", marker) * ~words.among("lemmas", ["_"])
 
 
 def _sources(batch: pa.Table, tokens: Tokens) -> Indices:

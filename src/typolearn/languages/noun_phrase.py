@@ -14,8 +14,8 @@ import pyarrow as pa
 
 from typolearn.corpus import schema
 from typolearn.errors import InputError
-from typolearn.languages import annotation, dependency_order
-from typolearn.languages.annotation import of_head, related, tagged
+from typolearn.languages import dependency_order
+from typolearn.languages.annotation import Words
 from typolearn.languages.arrangement import REMEMBERED
 from typolearn.languages.dependency_order import HEAD, SEPARATOR
 from typolearn.languages.language import Language, Rewrite, Tables
@@ -81,29 +81,30 @@ class NounPhraseOrder(Language):
         return {name: "yes" if holds else "no" for name, holds in facts.items()}
 
     def rewrite(self, batch: pa.Table, tables: Tables) -> Rewrite:
-        bounds, head = schema.offsets(batch), annotation.heads(batch, self.name)
-        determiner = related(batch, "det")
+        words = Words(batch, self.name)
+        determiner = words.related("det")
         if self.determiners == "all":
-            determiner |= related(batch, "nmod:poss")
+            determiner |= words.related("nmod:poss")
         else:
-            determiner &= annotation.featured(batch, "PronType", "Dem")
+            determiner &= words.featured("PronType", "Dem")
         # `long - term` is one word to a reader, and `United States` is a name.
-        part = related(batch, "compound", "flat", "fixed", "goeswith", "clf")
-        modifier = part | related(batch, "amod", "nummod")
-        hyphens = np.flatnonzero(annotation.spelt(batch, "-")[1:] & modifier[:-1]) + 1
+        part = words.related("compound", "flat", "fixed", "goeswith", "clf")
+        modifier = part | words.related("amod", "nummod")
+        inside = schema.places(words.bounds) > 0
+        hyphens = np.flatnonzero(words.spelt("-") & np.roll(modifier, 1) & inside)
         part[hyphens] = part[hyphens - 1] = True
-        noun = tagged(batch, "NOUN")
-        found = [part, determiner, related(batch, "nummod"), related(batch, "amod")]
+        noun = words.tagged("NOUN")
+        found = [part, determiner, words.related("nummod"), words.related("amod")]
         roles = np.select(found, [PART, DEM, NUM, ADJ], OTHER)
-        roles[~of_head(head, noun)] = OTHER
-        roles[related(batch, "punct") & (roles == OTHER)] = SEPARATOR
+        roles[~words.under(noun)] = OTHER
+        roles[words.related("punct") & (roles == OTHER)] = SEPARATOR
 
         wanted = tuple(ROLES[name] for name in self.order.split("-"))
         goes_before = np.isin(roles, wanted[: wanted.index(HEAD)])
-        crosses = np.isin(roles, (DEM, NUM, ADJ)) & (goes_before != (np.arange(len(head)) < head))
+        crosses = np.isin(roles, (DEM, NUM, ADJ)) & (goes_before != words.precedes_head)
         rule = partial(_order, wanted)
-        order = dependency_order.by_roles(batch, head, roles, 0 * head, crosses, rule)
-        return Rewrite(bounds, schema.places(bounds)[order])
+        order = dependency_order.by_roles(words, roles, 0 * roles, crosses, rule)
+        return Rewrite(words.bounds, schema.places(words.bounds)[order])
 
 
 @lru_cache(maxsize=REMEMBERED)

@@ -14,7 +14,7 @@ from typolearn import draws
 from typolearn.corpus import schema
 from typolearn.errors import InputError, suggest
 from typolearn.languages import dependency_order, phrase_order
-from typolearn.languages.coordinates import sentence_keys, word_draws
+from typolearn.languages.coordinates import DRAW_SENTENCE, sentence_keys, with_draws, word_draws
 from typolearn.languages.dependency_order import Choice
 from typolearn.languages.dependency_rules import Kind
 from typolearn.languages.language import Language, Rewrite, Tables
@@ -93,6 +93,8 @@ class WordOrder(Language):
 
     def rewrite(self, batch: pa.Table, tables: Tables) -> Rewrite:
         bounds = schema.offsets(batch)
+        if self.random and DRAW_SENTENCE not in batch.column_names:
+            batch = with_draws(batch, sentence_keys(batch))  # once, not for each switch
         if self._uses_constituents(batch):
             nodes = np.arange(schema.offsets(batch, "node_labels")[-1])
             switches = (
