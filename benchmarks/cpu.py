@@ -94,6 +94,20 @@ def transforms(options):
         yield TRANSFORMATION, Row(f"{name}: ewt's training file", *seconds)
 
 
+def families(options):
+    """Each family's row is that of its worst ratio."""
+    import transform
+
+    from typolearn.languages import catalog
+
+    for family, names in catalog.FAMILIES.items():
+        if family != "function_words":
+            rows = [Row(name, *transform.measure(options.data / "ewt", name)) for name in names]
+            worst = min(rows, key=TRANSFORMATION.figure)
+            work = f"{family.replace('_', '-')}, the worst of {len(rows)} on ewt: {worst.work}"
+            yield TRANSFORMATION, worst._replace(work=work)
+
+
 def typologies(options):
     import typology
 
@@ -159,6 +173,7 @@ USUAL = {
     "memory": memory,
     "reading": reads,
     "transform": transforms,
+    "families": families,
     "typology": typologies,
     "grammar": grammars,
     "parsing": parses,

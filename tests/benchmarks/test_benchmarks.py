@@ -8,9 +8,11 @@ import numpy as np
 import pytest
 import torch
 
+from typolearn.languages import catalog
 from typolearn.learners.settings import TokenizerSettings
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
+WITHOUT_LOOPS = ("function_words", "impossible")  # in transform.py
 ON_A_BARE_IMAGE = f"""
 import runpy, sys
 from importlib.machinery import PathFinder
@@ -69,6 +71,17 @@ def test_our_curve_lies_within_trainers_seeds_and_a_wrong_one_does_not(data, scr
     assert furthest(precision="fp32") < curves.ALLOWED
     assert furthest(precision="bf16") < curves.ALLOWED
     assert furthest(learning_rate=1e-3) > curves.ALLOWED
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("family", [name for name in catalog.FAMILIES if name not in WITHOUT_LOOPS])
+def test_a_family_gives_what_its_plain_loop_gives(data, script, tmp_path, family):
+    sentences = (data("ewt") / "en_ewt-ud-dev.conllu").read_text(encoding="utf-8").split("\n\n")
+    path = tmp_path / "some.conllu"
+    path.write_text("\n\n".join(sentences[:-1:4]) + "\n\n", encoding="utf-8")
+    for name in catalog.FAMILIES[family]:
+        *_, compared = script("transform").measure(path, name)
+        assert compared.endswith(" sentences")
 
 
 def test_a_missed_must_or_a_failed_check_fails_the_command(script, capsys):
