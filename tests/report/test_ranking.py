@@ -87,6 +87,13 @@ def test_an_outlier_is_flagged_and_still_counted():
     )
 
 
+def test_a_verdict_that_an_outlier_hides_is_said_of_the_language_and_not_of_its_control():
+    facts = {"reversed": {"control": "plain"}}
+    truth, shifts = {"plain": 0.0, "reversed": 0.05}, {("reversed", 1): 0.6}
+    (found,) = rank(simulate(truth, seeds=5, shifts=shifts, facts=facts))
+    assert "reversed, set against plain, becomes “worse”" in found.warnings()[-1]
+
+
 def test_a_seed_that_fails_in_every_language_is_flagged():
     found = ranking(shifts={(name, 2): 1.3 for name in ORDERS})
     assert {(flag.language, flag.seed) for flag in found.flags} == {(name, 2) for name in ORDERS}

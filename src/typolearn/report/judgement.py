@@ -115,7 +115,7 @@ class Judgement(ABC):
             return sentences
         other = self.unflagged()
         changes = [
-            f"{a} against {b} becomes “{other.contrasts.outcome((a, b))}”"
+            f"{b}, set against {a}, becomes “{other.contrasts.outcome((a, b))}”"
             for a, b in other.contrasts.pairs
             if other.contrasts.outcome((a, b)) != self.contrasts.outcome((a, b))
         ]
