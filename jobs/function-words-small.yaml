@@ -1,4 +1,4 @@
-# The function-word study on a small English treebank: under 30 minutes on two cores.
+# The function-word study on a small English treebank: about 15 minutes on two cores.
 #   typolearn run function-words-small --set corpus.path=UD_English-EWT --set pairs.path=blimp
 study: function-words
 pairs: {sample: 100, every: 5}
