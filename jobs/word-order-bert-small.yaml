@@ -1,4 +1,4 @@
-# As word-order-small, but long enough for BERT to learn: up to two hours on two cores.
+# As word-order-small, but long enough for BERT to learn: about 50 minutes on two cores.
 #   typolearn run word-order-bert-small --set corpus.path=gum/const
 languages:
   [vo-nrel-pre, vo-nrel-post, vo-reln-pre, vo-reln-post,
