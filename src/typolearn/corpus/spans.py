@@ -67,11 +67,16 @@ def lowercased(texts: pa.Array) -> pa.Array:
     return cut(text, np.append(0, ends + 1)[:-1], ends)
 
 
+def encoded(texts: pa.Array) -> tuple[pa.Array, NDArray[np.intp]]:
+    """The distinct strings, and which of them each is."""
+    found = texts.dictionary_encode()
+    return found.dictionary, np.from_dlpack(found.indices).astype(np.intp)
+
+
 def classified(texts: pa.Array, number: Callable[[str], int]) -> NDArray[np.int64]:
     """`number(text)` for each string, called once for each distinct one."""
-    encoded = texts.dictionary_encode()
-    numbers = np.array([number(text) for text in encoded.dictionary.to_pylist()], dtype=np.int64)
-    return numbers.take(np.from_dlpack(encoded.indices).astype(np.intp))
+    distinct, which = encoded(texts)
+    return np.array([number(text) for text in distinct.to_pylist()], dtype=np.int64).take(which)
 
 
 def _bitmap(flags: NDArray[np.bool_]) -> pa.Buffer | None:

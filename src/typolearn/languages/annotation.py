@@ -102,10 +102,10 @@ class Words:
 
     def lemmatized(self, which: Indices) -> pa.Array:
         """The words, with the lowercased lemma in place of these."""
-        encoded = schema.flat(self.batch, "lemmas").take(spans.numeric(which)).dictionary_encode()
-        lemmas = [preparation.lowercase(lemma) for lemma in encoded.dictionary.to_pylist()]
+        distinct, own = spans.encoded(schema.flat(self.batch, "lemmas").take(spans.numeric(which)))
+        lemmas = [preparation.lowercase(lemma) for lemma in distinct.to_pylist()]
         at = np.full(len(self.place), len(lemmas))
-        at[which] = schema.numbers(encoded.indices)
+        at[which] = own
         known = spans.strings([*(None if lemma == "_" else lemma for lemma in lemmas), None])
         return pc.coalesce(known.take(spans.numeric(at)), schema.flat(self.batch, "words"))
 
@@ -114,9 +114,7 @@ class Words:
         if not schema.has(self.batch, column):
             return spans.strings([""]), 0 * self.place
         if column not in self._columns:
-            encoded = schema.flat(self.batch, column).dictionary_encode()
-            which = schema.numbers(encoded.indices).astype(np.intp)
-            self._columns[column] = encoded.dictionary, which
+            self._columns[column] = spans.encoded(schema.flat(self.batch, column))
         return self._columns[column]
 
 
