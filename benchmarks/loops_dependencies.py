@@ -16,6 +16,8 @@ class Tree:
         self.silent = [tag == "PUNCT" for tag in self.upos]
         tags = [token["xpos"] or token["upos"] for token in tokens]
         self.words = loops.prepared([token["form"] for token in tokens], tags, self.silent, False)
+        if not self.words:
+            return
         self.places = range(len(tokens))
         self.heads = [token["head"] - 1 for token in tokens]
         self.relations = [token["deprel"].partition(":")[0] for token in tokens]
@@ -117,7 +119,7 @@ def kinds_of(tree, every_subject):
         argument = adverb or kinds[i] in (Kind.OBJECT, Kind.COMPLEMENT, Kind.SUBJECT)
         pro_form = argument and upos[i] in ("PRON", "DET", "ADV")
         question = pro_form and tree.featured(i, "PronType", "Int")
-        relative = tree.featured(i, "PronType", "Rel")
+        relative = (pro_form or adverb) and tree.featured(i, "PronType", "Rel")
         if question:
             kinds[i] = Kind.LOOSE
         if (adverb and kinds[i] != Kind.AUXILIARY) or relation in ("obl", "advcl"):
